@@ -14,6 +14,7 @@ include(cmake/Dependencies.cmake)
 add_subdirectory(runtime)
 add_subdirectory(operators)
 add_subdirectory(connectors)
+add_subdirectory(host)
 include(cmake/Library.cmake)
 include(cmake/WeirAddJob.cmake)
 

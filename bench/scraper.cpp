@@ -8,7 +8,7 @@
 #include <condition_variable>
 #include <thread>
 
-#include "web/web.hpp"
+#include "weir/internal/job_server.hpp"
 
 namespace weir::bench {
 namespace {
@@ -49,7 +49,7 @@ class Scraper {
     }
   }
 
-  cli::JobServer server_;
+  detail::JobServer server_;
   std::jthread thread_;
 };
 

@@ -1,10 +1,12 @@
-add_subdirectory(src/web)
-
 weir_sources(loader_sources src/loader)
 add_library(weir_loader STATIC ${loader_sources})
 target_include_directories(weir_loader PUBLIC src)
 target_link_libraries(weir_loader PUBLIC weir_internal PRIVATE ${CMAKE_DL_LIBS})
-target_link_libraries(weir_web PRIVATE weir_loader)
+
+weir_sources(explorer_sources src/explore)
+add_library(weir_explorer STATIC ${explorer_sources})
+weir_embed_pages(weir_explorer explore/explore.hpp weir::cli::explorer_assets src/explore/pages)
+target_link_libraries(weir_explorer PUBLIC weir_loader)
 
 # The files that `weir new` writes are built into the program.
 file(GLOB templates CONFIGURE_DEPENDS templates/*)
@@ -23,7 +25,7 @@ add_executable(weir_cli ${top_sources} ${sources})
 add_executable(weir::program ALIAS weir_cli)
 add_dependencies(weir_cli weir_jobs)
 target_include_directories(weir_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-target_link_libraries(weir_cli PRIVATE weir_web weir_loader CLI11::CLI11)
+target_link_libraries(weir_cli PRIVATE weir_explorer weir_loader CLI11::CLI11)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(weir_cli PRIVATE WEIR_VERSION="${PROJECT_VERSION}"

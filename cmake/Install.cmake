@@ -7,7 +7,7 @@ get_property(bundled_jobs GLOBAL PROPERTY WEIR_BUNDLED_JOBS)
 
 install(TARGETS weir weir_cli EXPORT weir_targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS ${bundled_jobs} LIBRARY DESTINATION ${WEIR_JOBS_DIR})
-install(DIRECTORY runtime/include/ operators/include/ connectors/include/ TYPE INCLUDE)
+install(DIRECTORY runtime/include/ operators/include/ host/include/ TYPE INCLUDE)
 install(FILES cli/completion/weir.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME weir)
 install(DIRECTORY deploy DESTINATION ${CMAKE_INSTALL_DATADIR}/weir)
 install(DIRECTORY docs TYPE DOC)

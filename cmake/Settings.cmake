@@ -43,3 +43,19 @@ function(weir_sources variable)
   file(GLOB_RECURSE found CONFIGURE_DEPENDS ${ARGN})
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()
+
+# Builds the pages in `folder`, and any further files, into `target`, as the `function` that `header` declares.
+function(weir_embed_pages target header function folder)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.html ${folder}/*.css ${folder}/*.js ${folder}/*.svg)
+  list(APPEND files ${ARGN})
+  string(MAKE_C_IDENTIFIER ${function} name)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/EmbedFiles.cmake)
+  add_custom_command(OUTPUT ${output}
+                     COMMAND ${CMAKE_COMMAND} -DOUTPUT=${output} -DHEADER=${header} -DFUNCTION=${function}
+                             "-DFILES=${files}" -P ${script}
+                     DEPENDS ${files} ${script}
+                     COMMENT "Embedding ${folder}" VERBATIM)
+  set_source_files_properties(${output} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  target_sources(${target} PRIVATE ${output})
+endfunction()

@@ -6,7 +6,7 @@ function(weir_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "LIBRARIES;LABELS")
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name} ${sources})
-  target_link_libraries(${name} PRIVATE weir_internal GTest::gmock GTest::gtest_main ${test_LIBRARIES})
+  target_link_libraries(${name} PRIVATE weir_internal weir_connector_testing GTest::gmock GTest::gtest_main ${test_LIBRARIES})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_compile_definitions(${name} PRIVATE WEIR_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                              WEIR_BINARY_DIR="${PROJECT_BINARY_DIR}")

@@ -10,10 +10,10 @@
 #include <thread>
 
 #include "scale.hpp"
-#include "support/kafka_mock.hpp"
-#include "support/kafka_rig.hpp"
-#include "support/kcat.hpp"
 #include "weir/internal/connectors.hpp"
+#include "weir/testing/kafka_mock.hpp"
+#include "weir/testing/kafka_rig.hpp"
+#include "weir/testing/kcat.hpp"
 
 namespace weir::bench::kafka {
 namespace {

@@ -11,11 +11,11 @@
 #include <iterator>
 #include <stdexcept>
 
-#include "connectors/tables/sink_driver.hpp"
 #include "scale.hpp"
-#include "support/postgres_server.hpp"
 #include "weir/decimal.hpp"
 #include "weir/internal/connectors.hpp"
+#include "weir/testing/postgres_server.hpp"
+#include "weir/testing/sink_driver.hpp"
 
 namespace weir::bench::tables {
 namespace {

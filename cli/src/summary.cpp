@@ -9,9 +9,9 @@
 #include <fstream>
 
 #include "text.hpp"
-#include "web/web.hpp"
 #include "weir/detail/schema.hpp"
 #include "weir/error.hpp"
+#include "weir/internal/advice.hpp"
 
 namespace weir::cli {
 namespace {
@@ -51,7 +51,7 @@ std::vector<std::string> closing_advice(const detail::Status& status) {
                     is_bound(status, "late") ? "" : "\nTo keep a copy of them, add --output late=late.jsonl."));
   }
   for (std::size_t input = 0; input < status.inputs.size(); ++input) {
-    if (const auto advice = delay_advice(status, input)) {
+    if (const auto advice = detail::delay_advice(status, input)) {
       lines.push_back(fmt::format("{}: {}.", status.inputs[input].name, *advice));
     }
   }

@@ -5,8 +5,8 @@
 #include "console.hpp"
 #include "process.hpp"
 #include "progress_bar.hpp"
-#include "web/web.hpp"
 #include "weir/error.hpp"
+#include "weir/internal/job_server.hpp"
 
 namespace weir::cli {
 
@@ -18,9 +18,10 @@ detail::Status supervise(detail::Plan plan, const Supervision& supervision) {
   const std::stop_callback on_signal(signals.token(), [&execution] { execution.request_stop(); });
 
   // Before the start, so that a port in use leaves the outputs untouched.
-  std::optional<JobServer> server;
+  std::optional<detail::JobServer> server;
   if (!supervision.listen.empty()) {
-    server.emplace(supervision.listen, execution, JobServer::Options{.gatepass_screen = supervision.gatepass_screen});
+    server.emplace(supervision.listen, execution,
+                   detail::JobServer::Options{.gatepass_screen = supervision.gatepass_screen});
     standard_error().say("weir: the live page is at " + server->url());
   }
   try {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "web/web.hpp"
+#include "explore/explore.hpp"
 #include "weir/run.hpp"
 
 namespace weir::cli {

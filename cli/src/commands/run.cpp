@@ -39,7 +39,7 @@ bool run_makes_folder_of(const std::string& file, const RunOptions& options) {
 }  // namespace
 
 void execute(const RunCommand& command) {
-  if (!command.listen.empty()) check_listen_address(command.listen);
+  if (!command.listen.empty()) detail::check_listen_address(command.listen);
   auto graph = detail::build_graph(load_job(command.job), command.options.params);
   const bool progress_bar = terminal_is_free(command.options, graph);
   auto plan = detail::make_plan(std::move(graph), command.options, true, command.summary_file);

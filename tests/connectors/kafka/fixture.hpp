@@ -10,9 +10,9 @@
 
 #include "kafka/client.hpp"
 #include "kafka/connectors.hpp"
-#include "support/kafka_mock.hpp"
-#include "support/kafka_rig.hpp"
-#include "support/kcat.hpp"
+#include "weir/testing/kafka_mock.hpp"
+#include "weir/testing/kafka_rig.hpp"
+#include "weir/testing/kcat.hpp"
 
 namespace weir::test {
 

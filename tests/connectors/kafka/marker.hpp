@@ -6,7 +6,7 @@
 
 #include <string>
 
-#include "support/kafka_mock.hpp"
+#include "weir/testing/kafka_mock.hpp"
 
 namespace weir::test {
 

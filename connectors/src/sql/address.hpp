@@ -1,0 +1,32 @@
+// Reads the addresses of tables. Errors are UsageErrors, and never quote an address, which may hold a password.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace weir::detail::sql {
+
+struct SqliteAddress {
+  std::string file;
+  std::string table;
+};
+
+struct PostgresAddress {
+  /// libpq's keywords and their values, the password among them.
+  std::vector<std::pair<std::string, std::string>> settings;
+  /// The server and database, fit to show.
+  std::string shown;
+  /// Empty to follow the search path.
+  std::string schema;
+  std::string table;
+};
+
+/// PostgreSQL silently cuts longer names.
+inline constexpr std::size_t longest_postgres_name = 63;
+
+SqliteAddress parse_sqlite_address(std::string_view address, const std::string& output);
+PostgresAddress parse_postgres_address(std::string_view address, const std::string& output);
+
+}  // namespace weir::detail::sql

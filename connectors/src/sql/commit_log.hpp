@@ -1,0 +1,41 @@
+// One writer's row in the commit table, which says how far its commits have got.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "sql/database.hpp"
+
+namespace weir::detail::sql {
+
+struct CommitRecord {
+  std::string run_id;
+  std::uint64_t commit_id = 0;
+};
+
+/// Borrows the database, and is used by the same thread.
+class CommitLog {
+ public:
+  CommitLog(Database& database, const SinkStart& start, const std::string& table);
+
+  /// What follows the name in CREATE TABLE.
+  [[nodiscard]] std::string definition() const;
+
+  std::optional<CommitRecord> read();
+  /// Holds the record until the transaction ends, so any other connection that is committing for this writer has
+  /// either finished, and shows in the result, or must wait. A missing record is made, at commit 0.
+  CommitRecord lock();
+  /// Only after `lock`.
+  void advance(std::uint64_t commit_id);
+  void erase();
+
+ private:
+  [[nodiscard]] Parameters with_values(std::uint64_t commit_id) const;
+
+  Database& database_;
+  Parameters identity_;
+  std::string run_id_;
+};
+
+}  // namespace weir::detail::sql

@@ -1,0 +1,204 @@
+// The commit protocol of a table, whichever database holds it.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <utility>
+
+#include "sql/commit_log.hpp"
+#include "sql/database.hpp"
+#include "sql/spool.hpp"
+
+namespace weir::detail::sql {
+namespace {
+
+/// The sink's whole state: it was opened, so its run has had a commit record.
+constexpr std::string_view opened_state = "table 1";
+
+constexpr std::chrono::milliseconds first_pause{20};
+constexpr std::chrono::milliseconds longest_pause{2000};
+constexpr std::chrono::seconds warning_interval{10};
+
+void pause_unless_stopped(std::chrono::milliseconds pause, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, pause, [] { return false; });
+}
+
+class TableSink final : public Sink {
+ public:
+  explicit TableSink(TableTarget target) : target_(std::move(target)) {}
+
+  void check(const SinkStart& start) override {
+    start_ = start;
+    codec_ = std::make_unique<RowCodec>(start_.port.schema);
+    database_ = target_.make_database(start_, *codec_);
+    log_ = std::make_unique<CommitLog>(*database_, start_, target_.table);
+    last_commit_ = start_.resume ? start_.resume->last_commit : 0;
+
+    persist([&] {
+      const Survey survey = database_->survey();
+      if (survey.table) require_fit(codec_->layout(), *survey.table, *database_);
+      const auto record = survey.has_commit_table ? log_->read() : std::nullopt;
+      if (start_.resume) require_agreement(*start_.resume, record, survey.table.has_value());
+      prepared_ = survey.table && record && record->run_id == start_.run_id && start_.resume;
+    });
+  }
+
+  void open() override {
+    if (start_.replace) {
+      spool_ = std::make_unique<Spool>();
+      return;
+    }
+    if (prepared_) return;
+    persist([&] {
+      database_->begin();
+      database_->create_missing(log_->definition());
+      if (start_.port.checkpointed) {
+        // A fresh start takes the record over, and from then on the earlier life can neither commit nor resume.
+        const bool is_ours = log_->lock().run_id == start_.run_id && start_.resume;
+        if (!is_ours) log_->advance(0);
+      }
+      database_->commit();
+    });
+  }
+
+  void encode(const Rows& rows, std::string& out) const override {
+    if (codec_->encode(rows, out) && !warned_of_escapes_.test_and_set()) {
+      warn("some text has a NUL or a byte that is not UTF-8; such bytes are written as \\xNN");
+    }
+  }
+
+  void commit(Pending& rows) override {
+    if (spool_) {
+      persist([&] { spool_->append(rows); });
+    } else {
+      apply(rows);
+    }
+  }
+
+  [[nodiscard]] std::string state() const override { return std::string(opened_state); }
+
+  void close(bool finished) override {
+    if (spool_ && finished) apply(*spool_);
+    spool_.reset();
+    if (!start_.port.checkpointed && last_commit_ != 0) drop_record();
+    database_->disconnect();
+  }
+
+ private:
+  void apply(Pending& rows) {
+    persist([&] {
+      database_->begin();
+      if (start_.replace) database_->create_missing(log_->definition());
+      const CommitRecord record = log_->lock();
+      if (record.run_id != start_.run_id) throw Error(taken_over());
+      // Otherwise it was committed before a crash, or by an attempt whose answer was lost.
+      if (record.commit_id != rows.id()) {
+        if (start_.port.checkpointed && record.commit_id != last_commit_) throw Error(out_of_step(record.commit_id));
+        database_->write(rows, start_.replace);
+        log_->advance(rows.id());
+      }
+      database_->commit();
+    });
+    last_commit_ = rows.id();
+  }
+
+  void require_agreement(const SinkResume& resume, const std::optional<CommitRecord>& record, bool has_table) const {
+    const bool is_ours = record && record->run_id == start_.run_id;
+    const std::uint64_t reached = is_ours ? record->commit_id : 0;
+    if (!has_table && (last_commit_ != 0 || reached != 0)) {
+      throw Error("the checkpoint has written rows to a table, but this one does not exist");
+    }
+    if (record && !is_ours && (last_commit_ != 0 || resume.state == opened_state)) throw Error(taken_over());
+    if (reached == last_commit_ || (reached != 0 && reached == resume.pending_commit)) return;
+    if (start_.port.check_only && reached > last_commit_) {
+      warn(out_of_step(reached) + "; a start would be refused, unless that is because the job is running now");
+      return;
+    }
+    throw Error(out_of_step(reached));
+  }
+
+  [[nodiscard]] std::string taken_over() const {
+    return fmt::format(
+        "{} shows that another run named '{}', with another checkpoint directory, has taken the table over",
+        commit_table_name, start_.port.job);
+  }
+
+  [[nodiscard]] std::string out_of_step(std::uint64_t reached) const {
+    if (reached == 0) {
+      return fmt::format("the checkpoint has written rows to a table, but {} has no commit of the job '{}' to this one",
+                         commit_table_name, start_.port.job);
+    }
+    return fmt::format("the table is {} the checkpoint: {} is at commit {}, and the checkpoint at {}",
+                       reached > last_commit_ ? "ahead of" : "behind", commit_table_name, reached, last_commit_);
+  }
+
+  /// Nothing can resume a run without checkpoints. Its rows are safe by now, so this is not worth waiting for.
+  void drop_record() {
+    try {
+      database_->begin();
+      log_->erase();
+      database_->commit();
+    } catch (const Error& error) {
+      warn(fmt::format("this run's row stays in {}, where it does no harm: {}", commit_table_name, error.what()));
+    }
+  }
+
+  /// Repeats `step` until it gets through. A stopping job still has a second try, since a connection that sat idle
+  /// may be found dead only by its last commit.
+  template <class Step>
+  void persist(const Step& step) {
+    auto pause = first_pause;
+    auto next_warning = std::chrono::steady_clock::now();
+    for (bool first_try = true;; first_try = false) {
+      try {
+        step();
+        return;
+      } catch (const Outage& outage) {
+        database_->disconnect();
+        if (!first_try && (start_.port.stopping.stop_requested() || start_.port.check_only)) {
+          throw Error(located(fmt::format("gave up waiting: {}", outage.what())));
+        }
+        if (start_.port.count_failure) start_.port.count_failure();
+        if (const auto now = std::chrono::steady_clock::now(); now >= next_warning) {
+          warn(fmt::format("{}; retrying", outage.what()));
+          next_warning = now + warning_interval;
+        }
+      } catch (const Error& error) {
+        database_->disconnect();
+        throw Error(located(error.what()));
+      }
+      pause_unless_stopped(pause, start_.port.stopping);
+      pause = std::min(2 * pause, longest_pause);
+    }
+  }
+
+  [[nodiscard]] std::string located(std::string_view message) const {
+    return fmt::format("{}: {}", target_.place, message);
+  }
+
+  void warn(std::string_view message) const {
+    if (start_.port.warn) start_.port.warn(located(message));
+  }
+
+  TableTarget target_;
+  SinkStart start_;
+  std::unique_ptr<RowCodec> codec_;
+  std::unique_ptr<Database> database_;
+  std::unique_ptr<CommitLog> log_;
+  std::unique_ptr<Spool> spool_;
+  std::uint64_t last_commit_ = 0;
+  /// The table and this run's record exist, so that starting a finished job again writes nothing.
+  bool prepared_ = false;
+  mutable std::atomic_flag warned_of_escapes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> make_table_sink(TableTarget target) { return std::make_unique<TableSink>(std::move(target)); }
+
+}  // namespace weir::detail::sql

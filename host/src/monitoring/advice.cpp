@@ -1,0 +1,122 @@
+// Advice on the delay. A record no further behind than the delay cannot be late, whatever the operator, so the
+// disorder gives an upper bound on what any delay would lose.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "weir/internal/advice.hpp"
+
+namespace weir::detail {
+namespace {
+
+/// Up to a duration that a person would type, and by less than a half.
+Duration round_delay_up(Duration exact) {
+  using namespace std::chrono_literals;
+  constexpr std::array<std::pair<Duration, Duration>, 8> step_up_to{
+      {{1us, 1ms}, {1ms, 100ms}, {10ms, 1s}, {500ms, 3s}, {1s, 2min}, {10s, 10min}, {1min, 3h}, {1h, 240h}}};
+  const auto* found = std::ranges::find_if(step_up_to, [&](const auto& entry) { return exact <= entry.second; });
+  const Duration step = found == step_up_to.end() ? 24h : found->first;
+  return (exact + step - 1us) / step * step;
+}
+
+/// No fewer than the records that were more than `delay` behind.
+std::uint64_t stragglers_at_most(const Disorder& disorder, Duration delay) {
+  if (delay >= disorder.worst) return 0;
+  std::uint64_t records = 0;
+  for (const auto& bucket : disorder.buckets) records += bucket.at_most > delay ? bucket.records : 0;
+  return records;
+}
+
+enum class Rounding : std::uint8_t { nearest, up };
+
+/// To two significant digits.
+std::string percentage(std::uint64_t part, std::uint64_t whole, Rounding rounding) {
+  const double exact = 100.0 * static_cast<double>(part) / static_cast<double>(whole);
+  const int places = std::max(0, 1 - static_cast<int>(std::floor(std::log10(exact))));
+  const double scale = std::pow(10.0, places);
+  const double digits = rounding == Rounding::up ? std::ceil((exact * scale) - 1e-9) : std::round(exact * scale);
+  std::string text = fmt::format("{:.{}f}", digits / scale, places);
+  while (places > 0 && text.back() == '0') text.pop_back();
+  if (text.back() == '.') text.pop_back();
+  return text + '%';
+}
+
+/// The input's late records, where the operators' counts can only mean that.
+std::optional<std::uint64_t> measured_late(const Status& status, std::uint64_t records) {
+  const auto found_late = [](const NodeStatus& node) { return node.late > 0; };
+  const auto finders = std::ranges::count_if(status.nodes, found_late);
+  if (finders == 0) return 0;
+  const NodeStatus& finder = *std::ranges::find_if(status.nodes, found_late);
+  if (finders == 1 && status.inputs.size() == 1 && finder.records_in <= records) return finder.late;
+  return std::nullopt;
+}
+
+/// A delay well short of the one that keeps everything, at which few are lost: surely fewer than `to_beat`.
+std::optional<Duration> compromise_delay(const Disorder& disorder, std::uint64_t records, std::uint64_t to_beat) {
+  const Duration keeps_all = round_delay_up(disorder.worst);
+  for (const std::uint64_t one_in : {10'000, 1'000, 100}) {
+    for (const auto& bucket : disorder.buckets) {
+      if (bucket.at_most >= disorder.worst) break;
+      const std::uint64_t lost = stragglers_at_most(disorder, bucket.at_most);
+      if (lost > records / one_in || lost >= to_beat) continue;
+      const Duration delay = round_delay_up(bucket.at_most);
+      // One that saves little waiting is not worth a word.
+      if (delay <= keeps_all / 4 * 3) return delay;
+      break;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string other_delays(const Disorder& disorder, std::uint64_t records, std::uint64_t to_beat) {
+  const std::string keeps_all = format_duration(round_delay_up(disorder.worst));
+  const auto compromise = compromise_delay(disorder, records, to_beat);
+  if (!compromise) return fmt::format("{} would have kept all of them", keeps_all);
+  return fmt::format("{} would have lost at most {}, and {} would have kept all of them", format_duration(*compromise),
+                     percentage(stragglers_at_most(disorder, *compromise), records, Rounding::up), keeps_all);
+}
+
+}  // namespace
+
+std::optional<std::string> delay_advice(const Status& status, std::size_t input) {
+  const Disorder& disorder = status.inputs.at(input).disorder;
+  const std::optional<Duration> delay = status.inputs[input].delay;
+  std::uint64_t records = 0;
+  for (const auto& bucket : disorder.buckets) records += bucket.records;
+  if (records == 0) return std::nullopt;
+
+  const std::string worst = format_duration(round_delay_up(disorder.worst));
+  if (!delay) {
+    if (disorder.worst == Duration::zero()) return std::nullopt;
+    return fmt::format("records came up to {} out of order; in a live run, a delay of {}", worst,
+                       other_delays(disorder, records, records));
+  }
+
+  const std::string with = fmt::format("with a delay of {}", format_duration(*delay));
+  const std::uint64_t stragglers = stragglers_at_most(disorder, *delay);
+  const std::optional<std::uint64_t> late = measured_late(status, records);
+  if (late && *late > stragglers) {
+    return fmt::format(
+        "{}, {} of records were late, which is more than their disorder (up to {}) explains: the watermark may have "
+        "moved on while a partition was idle",
+        with, percentage(*late, records, Rounding::nearest), worst);
+  }
+  if (stragglers == 0) {
+    std::string fine = fmt::format("{}, no record was {}", with, late ? "late" : "too far out of order");
+    if (round_delay_up(disorder.worst) >= *delay) return fine;
+    return fmt::format("{}; {}", fine, other_delays(disorder, records, records));
+  }
+  if (late == 0U) {
+    return fmt::format(
+        "{}, no record was late, but some came up to {} out of order; {} would have been sure to keep all of them",
+        with, worst, worst);
+  }
+  const std::string share =
+      late ? percentage(*late, records, Rounding::nearest) : "at most " + percentage(stragglers, records, Rounding::up);
+  return fmt::format("{}, {} of records were late; {}", with, share,
+                     other_delays(disorder, records, late.value_or(stragglers)));
+}
+
+}  // namespace weir::detail

@@ -1,0 +1,76 @@
+#include "monitoring/monitor.hpp"
+
+#include <algorithm>
+#include <condition_variable>
+
+namespace weir::detail {
+namespace {
+
+constexpr std::size_t history_samples = 301;
+constexpr std::size_t rate_samples = 6;
+
+void measure_rates(const Graph& graph, const Status& then, const Status& now, Observations& seen) {
+  const double seconds = now.seconds - then.seconds;
+  if (seconds <= 0) return;
+  seen.node_rates.resize(now.nodes.size());
+  for (std::size_t node = 0; node < now.nodes.size(); ++node) {
+    const auto count = graph.nodes[node].kind == NodeKind::output ? &NodeStatus::records_in : &NodeStatus::records_out;
+    seen.node_rates[node] = static_cast<double>(now.nodes[node].*count - then.nodes[node].*count) / seconds;
+  }
+  const auto share = [&](double WorkerStatus::* time) {
+    double spent = 0;
+    for (std::size_t index = 0; index < now.workers.size(); ++index) {
+      spent += now.workers[index].*time - then.workers[index].*time;
+    }
+    return std::min(1.0, spent / seconds / static_cast<double>(now.workers.size()));
+  };
+  seen.busy = share(&WorkerStatus::busy_seconds);
+  seen.blocked = share(&WorkerStatus::blocked_seconds);
+}
+
+}  // namespace
+
+Monitor::Monitor(const Execution& execution)
+    : execution_(execution), thread_([this](const std::stop_token& stop) {
+        std::mutex mutex;
+        std::condition_variable_any never;
+        std::unique_lock lock(mutex);
+        while (!stop.stop_requested()) {
+          look();
+          // Until the job has started it looks often, so that the first answers are not stale.
+          const std::chrono::milliseconds pause{recent_.empty() ? 100 : 1000};
+          never.wait_for(lock, stop, pause, [] { return false; });
+        }
+      }) {}
+
+void Monitor::look() {
+  Status status = execution_.status();
+  const std::chrono::duration<double> uptime = system_clock().uptime();
+  Health health = watch_.observe(execution_.graph(), status, uptime.count());
+
+  const std::scoped_lock lock(mutex_);
+  seen_.health = std::move(health);
+  if (seen_.health.state == Health::State::starting) return;
+  seen_.history.push_back({.at = system_clock().now(),
+                           .records = status.records_in,
+                           .late = status.records_late,
+                           .rejected = status.records_rejected,
+                           .checkpoints = status.checkpoints.completed,
+                           .checkpoint_seconds = status.checkpoints.duration_seconds});
+  if (seen_.history.size() > history_samples) seen_.history.pop_front();
+  recent_.push_back(std::move(status));
+  if (recent_.size() > rate_samples) recent_.pop_front();
+  measure_rates(execution_.graph(), recent_.front(), recent_.back(), seen_);
+}
+
+Health Monitor::health() const {
+  const std::scoped_lock lock(mutex_);
+  return seen_.health;
+}
+
+Observations Monitor::observations() const {
+  const std::scoped_lock lock(mutex_);
+  return seen_;
+}
+
+}  // namespace weir::detail

@@ -1,0 +1,55 @@
+// Looks at a job once a second, so that health does not depend on who asks and a page opens with its charts full.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "monitoring/health.hpp"
+#include "weir/internal/execution.hpp"
+
+namespace weir::detail {
+
+/// Running totals at one moment.
+struct Sample {
+  Time at;
+  std::uint64_t records = 0;
+  std::uint64_t late = 0;
+  std::uint64_t rejected = 0;
+  std::uint64_t checkpoints = 0;
+  double checkpoint_seconds = 0;
+};
+
+struct Observations {
+  Health health;
+  /// The last five minutes, oldest first.
+  std::deque<Sample> history;
+  /// Records a second over the last few seconds, for each node: those that an output takes, or any other sends.
+  std::vector<double> node_rates;
+  /// The shares of the workers' time over the last few seconds.
+  double busy = 0;
+  double blocked = 0;
+};
+
+/// Thread-safe. Its lock is shared with the server's threads only.
+class Monitor {
+ public:
+  explicit Monitor(const Execution& execution);
+
+  [[nodiscard]] Health health() const;
+  [[nodiscard]] Observations observations() const;
+
+ private:
+  void look();
+
+  const Execution& execution_;
+  HealthWatch watch_;
+  std::deque<Status> recent_;
+  mutable std::mutex mutex_;
+  Observations seen_;
+  std::jthread thread_;
+};
+
+}  // namespace weir::detail

@@ -1,0 +1,36 @@
+#include "planning/address.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <string_view>
+
+#include "weir/internal/launch.hpp"
+
+namespace weir::detail {
+
+planning::AddressKind planning::address_kind(const std::string& address) {
+  if (address.starts_with("kafka://")) return AddressKind::kafka;
+  if (address.starts_with("sqlite:")) return AddressKind::sqlite;
+  if (address.starts_with("postgresql://") || address.starts_with("postgres://")) return AddressKind::postgresql;
+  const auto scheme_end = address.find("://");
+  const bool has_scheme = scheme_end != std::string::npos && address.find('/') > scheme_end;
+  return has_scheme ? AddressKind::unknown : AddressKind::file;
+}
+
+std::string hide_passwords(std::string word) {
+  // A password may itself hold any of the separators, so each cut takes as much as it could be.
+  const auto scheme_end = word.find("://");
+  const auto colon = word.find(':', scheme_end == std::string::npos ? 0 : scheme_end + 3);
+  const auto at = word.rfind('@');
+  if (at != std::string::npos && colon < at) word.replace(colon + 1, at - colon - 1, "***");
+
+  std::string lower = word;
+  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+  for (const std::string_view name : {"password=", "secret=", ".pem="}) {
+    const auto found = lower.find(name);
+    if (found < word.size()) word = word.substr(0, found + name.size()) + "***";
+  }
+  return word;
+}
+
+}  // namespace weir::detail

@@ -1,0 +1,52 @@
+// Keeps a run from writing a file that it reads, or writing one file twice. Used by one thread; only looks at files.
+#pragma once
+
+#include <sys/types.h>
+
+#include <compare>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace weir::detail::planning {
+
+/// Every input is claimed before any output. A clash throws UsageError. `who` is such as "the output results".
+class FileClaims {
+ public:
+  /// `listed_again`: its globs and folders are expanded again later, when the outputs exist.
+  void read(const std::string& who, const std::vector<std::string>& addresses, bool listed_again);
+  void write(const std::string& who, const std::string& address);
+  /// Outputs may share a database, but not a table.
+  void write_table(const std::string& who, const std::string& address);
+  /// For a file written once the outputs are closed, which may therefore share a pipe with them.
+  void write_afterwards(const std::string& who, const std::string& path);
+
+ private:
+  /// The inode of a file that exists, else the path that it would have.
+  struct Identity {
+    dev_t device = 0;
+    ino_t inode = 0;
+    std::string path{};
+    bool is_pipe = false;
+
+    auto operator<=>(const Identity&) const = default;
+  };
+  struct Claim {
+    std::string who;
+    std::string address;
+    bool is_database = false;
+  };
+
+  static std::optional<Identity> identify(const std::string& address, int standard_descriptor);
+  void claim_for_writing(const Identity& identity, const Claim& claim);
+
+  std::map<Identity, Claim> read_;
+  std::map<Identity, Claim> written_;
+  std::vector<Claim> patterns_;
+  /// Who has each table, and standard output.
+  std::map<std::string, std::string> exclusive_;
+  std::optional<std::string> standard_input_;
+};
+
+}  // namespace weir::detail::planning

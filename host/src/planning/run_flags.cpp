@@ -1,0 +1,87 @@
+#include "planning/run_flags.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+#include <string_view>
+
+#include "weir/error.hpp"
+
+namespace weir::detail::planning {
+namespace {
+
+template <class Number>
+std::optional<Number> whole_text_as(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+Shard read_shard(std::string_view text) {
+  if (const auto slash = text.find('/'); slash != std::string_view::npos) {
+    const auto index = whole_text_as<std::uint32_t>(text.substr(0, slash));
+    const auto count = whole_text_as<std::uint32_t>(text.substr(slash + 1));
+    if (index && count && *index < *count) return {*index, *count};
+  }
+  throw UsageError(fmt::format("--shard: found '{}', expected I/N with I from 0 to N - 1, such as 0/4", text));
+}
+
+TimeSpan read_replace(const RunOptions& options) {
+  if (!options.recount) throw UsageError("--replace needs --recount: only final rows may replace a table's");
+  if (!options.shard.empty()) {
+    throw UsageError("--replace cannot be used with --shard: one shard would delete the rows of the others");
+  }
+  if (!options.checkpoint_dir.empty()) {
+    throw UsageError("--replace cannot be used with --checkpoint-dir: it is one transaction, so simply run it again");
+  }
+  const std::string_view text = options.replace;
+  const auto dots = text.find("..");
+  const auto from = parse_time(text.substr(0, dots));
+  const auto to = dots == std::string_view::npos ? std::nullopt : parse_time(text.substr(dots + 2));
+  if (!from || !to) {
+    throw UsageError(
+        fmt::format("--replace: found '{}', expected FROM..TO, such as 2026-03-14T00:00Z..2026-03-15T00:00Z", text));
+  }
+  if (*from >= *to) throw UsageError(fmt::format("--replace: in '{}', FROM must be before TO", text));
+  return {*from, *to};
+}
+
+}  // namespace
+
+Plan read_run_flags(const RunOptions& options) {
+  if (options.checkpoint_every <= Duration::zero()) throw UsageError("--checkpoint-every must be more than 0");
+  if (!options.drop_state.empty() && options.checkpoint_dir.empty()) {
+    throw UsageError("--drop-state needs --checkpoint-dir: without one there is no saved state");
+  }
+  Plan plan;
+  plan.name = options.name;
+  plan.workers = options.workers;
+  plan.pin_workers = options.pin_workers;
+  plan.checkpoint_dir = options.checkpoint_dir;
+  plan.checkpoint_every = options.checkpoint_every;
+  plan.drop_state = options.drop_state;
+  plan.recount = options.recount;
+  if (!options.replace.empty()) plan.replace = read_replace(options);
+  if (!options.shard.empty()) plan.shard = read_shard(options.shard);
+  plan.memory_limit = options.memory_limit;
+  return plan;
+}
+
+InputTuning read_tuning(PortOptions& options) {
+  InputTuning tuning;
+  tuning.delay = options.duration("delay");
+  tuning.idle = options.duration("idle", true);
+  tuning.max_future = options.duration("max_future", true);
+  if (const auto answer = options.choice("bad_records", {"stop", "skip"})) tuning.skip_bad_records = *answer == "skip";
+  if (const auto text = options.text("rate")) {
+    tuning.rate = whole_text_as<double>(*text);
+    if (!tuning.rate || !std::isfinite(*tuning.rate) || *tuning.rate <= 0) {
+      options.refuse("rate", "a number of records a second, above 0");
+    }
+  }
+  return tuning;
+}
+
+}  // namespace weir::detail::planning
