@@ -5,7 +5,7 @@
 #include <fstream>
 #include <thread>
 
-#include "engine/edge.hpp"
+#include "exchange/edge.hpp"
 #include "harness.hpp"
 #include "loop/events.hpp"
 #include "scale.hpp"

@@ -12,7 +12,7 @@ endif()
 set(root ${PROJECT_SOURCE_DIR})
 weir_sources(sources ${root}/runtime/src/values ${root}/runtime/src/storage ${root}/connectors/src/formats
              ${root}/connectors/src/files/input)
-add_library(weir_fuzzed STATIC ${sources} ${root}/runtime/src/bytes.cpp ${root}/connectors/src/common/port_options.cpp)
+add_library(weir_fuzzed STATIC ${sources} ${root}/connectors/src/common/port_options.cpp)
 foreach(folder IN ITEMS runtime connectors)
   target_include_directories(weir_fuzzed PUBLIC ${root}/${folder}/include ${root}/${folder}/internal ${root}/${folder}/src)
 endforeach()

@@ -5,9 +5,9 @@
 #include <random>
 
 #include "weir/detail/fixed_window_sender.hpp"
-#include "weir/detail/key_index.hpp"
-#include "weir/detail/timeline.hpp"
-#include "weir/detail/timer_queue.hpp"
+#include "weir/detail/state/key_index.hpp"
+#include "weir/detail/state/timeline.hpp"
+#include "weir/detail/state/timer_queue.hpp"
 
 namespace weir::detail {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "checkpoint/barrier_reports.hpp"
 #include "checkpoint/saved_job.hpp"
-#include "engine/feed.hpp"
+#include "job/job_context.hpp"
 #include "weir/internal/checkpoint_store.hpp"
 
 namespace weir::detail {

@@ -5,7 +5,7 @@
 
 #include "checkpoint/lane_state.hpp"
 #include "checkpoint/saved_job.hpp"
-#include "engine/job_context.hpp"
+#include "job/job_context.hpp"
 #include "weir/internal/checkpoint_store.hpp"
 
 namespace weir::detail {

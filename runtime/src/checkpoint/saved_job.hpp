@@ -79,6 +79,13 @@ struct SavedJob {
 WEIR_RECORD(SavedJob, name, run_id, id, taken_at, workers, finished, recount, shard_index, shard_count, records_late,
             inputs, operators, outputs)
 
+/// The inputs at a barrier.
+struct Cut {
+  std::vector<InputRecord> inputs;
+  bool finished = false;
+  std::uint64_t version = 0;
+};
+
 std::string encode_header(const SavedJob& job);
 SavedJob decode_header(std::string_view header);
 

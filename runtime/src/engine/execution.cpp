@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "checkpoint/coordinator.hpp"
 #include "checkpoint/restore.hpp"
+#include "engine/coordinator.hpp"
 #include "engine/operator_task.hpp"
 #include "engine/source_task.hpp"
 #include "engine/status.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/plumbing_steps.hpp"
+#include "exchange/plumbing_steps.hpp"
 
 namespace weir::detail {
 namespace {

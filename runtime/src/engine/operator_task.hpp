@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "checkpoint/lane_state.hpp"
-#include "engine/outlets.hpp"
-#include "engine/state_meter.hpp"
+#include "exchange/outlets.hpp"
+#include "exchange/state_meter.hpp"
 
 namespace weir::detail {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "engine/side_outputs.hpp"
+#include "job/side_outputs.hpp"
 
 namespace weir::detail {
 namespace {

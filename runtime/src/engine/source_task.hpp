@@ -4,8 +4,8 @@
 #include <deque>
 
 #include "checkpoint/barrier_reports.hpp"
-#include "engine/chunk_reader.hpp"
-#include "engine/outlets.hpp"
+#include "exchange/outlets.hpp"
+#include "reading/chunk_reader.hpp"
 
 namespace weir::detail {
 

@@ -1,7 +1,7 @@
 // Adds up the lanes' figures. Takes no lock.
 #pragma once
 
-#include "engine/feed.hpp"
+#include "reading/feed.hpp"
 
 namespace weir::detail {
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <memory>
 
-#include "weir/detail/key_hash.hpp"
 #include "weir/detail/stage.hpp"
+#include "weir/detail/state/key_hash.hpp"
 
 namespace weir::detail {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "weir/detail/emitter.hpp"
-#include "weir/detail/key_table.hpp"
+#include "weir/detail/state/key_table.hpp"
 
 namespace weir::detail {
 

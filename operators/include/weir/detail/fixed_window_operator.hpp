@@ -2,7 +2,7 @@
 #pragma once
 
 #include "weir/detail/sliding_totals.hpp"
-#include "weir/detail/timed_table.hpp"
+#include "weir/detail/state/timed_table.hpp"
 
 namespace weir::detail {
 

@@ -6,9 +6,9 @@
 #include <set>
 #include <string>
 
-#include "weir/detail/key_hash.hpp"
 #include "weir/detail/sketches.hpp"
 #include "weir/detail/stamp.hpp"
+#include "weir/detail/state/key_hash.hpp"
 
 namespace weir::detail {
 

@@ -4,8 +4,8 @@
 #include <variant>
 
 #include "weir/detail/record_sender.hpp"
-#include "weir/detail/timed_table.hpp"
-#include "weir/detail/timeline.hpp"
+#include "weir/detail/state/timed_table.hpp"
+#include "weir/detail/state/timeline.hpp"
 #include "weir/join.hpp"
 
 namespace weir::detail {

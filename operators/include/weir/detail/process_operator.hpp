@@ -3,7 +3,7 @@
 #pragma once
 
 #include "weir/detail/record_sender.hpp"
-#include "weir/detail/timed_table.hpp"
+#include "weir/detail/state/timed_table.hpp"
 #include "weir/process.hpp"
 
 namespace weir::detail {

@@ -1,8 +1,8 @@
 // Both halves of a session window.
 #pragma once
 
-#include "weir/detail/timed_table.hpp"
-#include "weir/detail/timeline.hpp"
+#include "weir/detail/state/timed_table.hpp"
+#include "weir/detail/state/timeline.hpp"
 #include "weir/detail/window_spec.hpp"
 
 namespace weir::detail {

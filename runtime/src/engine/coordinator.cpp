@@ -1,0 +1,90 @@
+#include "engine/coordinator.hpp"
+
+#include <fmt/format.h>
+
+namespace weir::detail {
+
+Coordinator::Coordinator(JobContext& job, Feed& feed, BarrierReports& reports, std::unique_ptr<CheckpointWriter> writer,
+                         std::uint64_t epoch)
+    : JobTask(job),
+      feed_(feed),
+      reports_(reports),
+      writer_(std::move(writer)),
+      next_id_(epoch),
+      due_(job.uptime() + std::min<Duration>(job.plan.checkpoint_every, std::chrono::years{100})) {
+  job.checkpoints.current_at.set(job.uptime());
+}
+
+Outcome Coordinator::work() try {
+  if (writer_ && (writer_->commit() || writer_->spill())) return Outcome::worked;
+  if (barrier_.id == 0) return start_barrier_if_due();
+  const auto reports = reports_.collect();
+  return reports ? complete(*reports) : Outcome::idle;
+} catch (...) {
+  if (writer_) job().checkpoints.failed.add(1);
+  throw;
+}
+
+Outcome Coordinator::start_barrier_if_due() {
+  const Uptime now = job().uptime();
+  const bool last = job().stopping.stop_requested() || feed_.ended();
+  if (!last && !writer_) return Outcome::idle;
+  if (!last && now < due_) {
+    wake_by(due_);
+    return Outcome::idle;
+  }
+
+  due_ = now + std::min<Duration>(job().plan.checkpoint_every, std::chrono::years{100});
+  if (!last && saved_version_ == feed_.version()) {
+    job().checkpoints.current_at.set(now);
+    if (writer_->holds_committed_rows()) writer_->settle();
+    return Outcome::worked;
+  }
+  barrier_ = {next_id_++, last};
+  job().checkpoints.started_at.set(now);
+  feed_.request_barrier(barrier_);
+  return Outcome::worked;
+}
+
+Outcome Coordinator::complete(const std::vector<LaneReport>& reports) {
+  Cut cut = feed_.take_cut();
+  const bool finished = cut.finished;
+  CheckpointFigures& figures = job().checkpoints;
+  if (writer_) {
+    saved_version_ = cut.version;
+    writer_->publish(std::move(cut), reports);
+    figures.completed.add(1);
+    figures.current_at.set(figures.started_at.get());
+    figures.duration.set(job().uptime() - figures.started_at.get());
+    figures.alignment.set(std::ranges::max(reports, {}, &LaneReport::alignment).alignment);
+  }
+  figures.started_at.set(Uptime::max());
+  if (!std::exchange(barrier_, {}).last) return Outcome::worked;
+  end(finished);
+  return Outcome::done;
+}
+
+void Coordinator::warn_if_span_is_cut(const TimeSpan& span) const {
+  for (Input& input : feed_.inputs()) {
+    const Time last = input.mark().last_time;  // The lanes have ended, so the feed's lock is not needed.
+    if (last >= span.to) continue;
+    job().plan.warn(fmt::format("--replace: input '{}' {}, yet all rows up to {} are replaced", input.spec.name,
+                                last == minus_infinity ? "had no records" : "ends at " + format_time(last),
+                                format_time(span.to)));
+  }
+}
+
+void Coordinator::end(bool finished) {
+  if (finished && job().plan.replace) warn_if_span_is_cut(*job().plan.replace);
+  if (writer_) {
+    writer_->commit();
+    for (const Output& output : job().outputs) {
+      if (output.sink() != nullptr) output.with_sink([&](Sink& sink) { sink.close(finished); });
+    }
+    if (writer_->holds_committed_rows()) writer_->settle();
+  }
+  ending_ = finished ? Committer::Ending::finished : Committer::Ending::stopped;
+  for (Strand* strand : job().strands) strand->wake();
+}
+
+}  // namespace weir::detail

@@ -1,0 +1,79 @@
+// The bounded queue from one sender to one lane of an operator.
+#pragma once
+
+#include <boost/lockfree/spsc_queue.hpp>
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "job/figures.hpp"
+#include "weir/detail/stage.hpp"
+
+namespace weir::detail {
+
+/// How far a stream has come.
+struct Mark {
+  /// No record with a lower stamp will follow.
+  Stamp frontier;
+  /// The highest finite watermark and event time so far. They make what happens at the end of the input the same
+  /// whichever watermarks happened to be sent before it.
+  Time last_watermark = minus_infinity;
+  Time last_time = minus_infinity;
+};
+
+struct Barrier {
+  /// The checkpoint that it belongs to; 0 for no barrier.
+  std::uint64_t id = 0;
+  /// Tasks end once they have passed it on.
+  bool last = false;
+};
+
+/// The parcel comes first, then the mark, then the barrier.
+struct Message {
+  Parcel* parcel = nullptr;
+  Mark mark;
+  Barrier barrier;
+};
+
+/// Owns the parcels that travel on it, which return through a second queue to be filled again.
+class Edge {
+ public:
+  Edge(const OperatorFactory& factory, std::size_t port, std::size_t capacity, Strand& producer, Strand& consumer);
+
+  // The producer's side.
+  Parcel* empty_parcel();
+  /// Never waits: what does not fit is held back, and the producer takes no input until `drain` succeeds.
+  void send(const Message& message);
+  /// Whether nothing is held back. If something is, the producer is woken when there is room.
+  bool drain();
+
+  // The consumer's side.
+  [[nodiscard]] std::size_t port() const { return port_; }
+  bool receive(Message& message);
+  void give_back(Parcel* parcel);
+
+  // Any thread.
+  [[nodiscard]] std::size_t capacity() const { return capacity_; }
+  [[nodiscard]] std::uint64_t queued() const;
+  [[nodiscard]] std::uint64_t parcels() const { return parcel_count_.get(); }
+
+ private:
+  bool try_push(const Message& message);
+
+  const OperatorFactory& factory_;
+  std::size_t port_;
+  std::size_t capacity_;
+  Strand& producer_;
+  Strand& consumer_;
+
+  alignas(64) boost::lockfree::spsc_queue<Message> messages_;
+  alignas(64) boost::lockfree::spsc_queue<Parcel*> returned_;
+  alignas(64) std::atomic<bool> producer_waits_ = false;
+  Count received_;
+  alignas(64) std::deque<Message> held_back_;
+  std::vector<std::unique_ptr<Parcel>> parcels_;
+  Count sent_;
+  Count parcel_count_;
+};
+
+}  // namespace weir::detail

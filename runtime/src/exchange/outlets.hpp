@@ -1,0 +1,61 @@
+// Everything downstream of one task that runs in its lane: stateless steps, outputs, and the senders of the next
+// stateful operators.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "job/job_context.hpp"
+
+namespace weir::detail {
+
+/// Belongs to one task. Making one adds its edges to the job's inboxes.
+class Outlets {
+ public:
+  /// `roots` are the streams that the task produces.
+  Outlets(JobContext& job, std::size_t lane, const std::vector<StreamId>& roots, std::uint64_t epoch);
+  ~Outlets();
+
+  [[nodiscard]] const std::vector<Step*>& heads() const { return heads_; }
+  Host& host(std::size_t node);
+  /// The id of the next barrier.
+  [[nodiscard]] std::uint64_t epoch() const { return epoch_; }
+  /// Records found late by this task.
+  [[nodiscard]] std::uint64_t late_count() const { return late_count_; }
+
+  /// Whether the task may take more input. If not, it is woken when it may.
+  bool ready();
+  /// Whether every message has left.
+  bool drained();
+  /// For a task about to rest: brings its senders' state figures up to date, or says when it can.
+  Uptime refresh_meters();
+  /// Sends what the root has produced, and then its mark if that is news.
+  void send(std::size_t root, const Mark& mark);
+  /// Sends everything, then each root's mark and the barrier, and begins the next epoch.
+  void send_barrier(std::span<const Mark> marks, Barrier barrier);
+
+  void write(std::size_t output, const Rows& rows);
+
+ private:
+  class Channel;
+  class NodeHost;
+
+  Step& build_consumers(std::size_t root, StreamId stream);
+  Step& build_node(std::size_t root, std::size_t node, std::size_t port);
+  template <class Kind, class... Arguments>
+  Step& own(Arguments&&... arguments);
+
+  JobContext& job_;
+  std::size_t lane_;
+  std::uint64_t epoch_;
+  std::uint64_t late_count_ = 0;
+  std::map<std::size_t, std::unique_ptr<NodeHost>> hosts_;
+  std::vector<std::unique_ptr<Channel>> channels_;
+  std::vector<std::unique_ptr<Step>> steps_;
+  std::vector<Step*> heads_;
+  std::vector<const Output*> outputs_;
+  std::string scratch_;
+};
+
+}  // namespace weir::detail

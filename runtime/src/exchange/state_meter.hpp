@@ -1,0 +1,31 @@
+// Keeps a node's state figures current, and holds the job to its memory limit.
+#pragma once
+
+#include <functional>
+
+#include "job/job_context.hpp"
+
+namespace weir::detail {
+
+/// For one operator or one sender, in its lane. Measuring samples every table, so it is done at most every 20 ms.
+class StateMeter {
+ public:
+  StateMeter(const JobContext& job, NodeFigures& figures, std::function<StateSize()> measure)
+      : job_(job), figures_(figures), measure_(std::move(measure)) {}
+
+  void note_change() { stale_ = true; }
+  /// Measures if that is due. Returns when to call it again; `Uptime::max()` if the figures are current.
+  Uptime refresh();
+  void refresh_now();
+
+ private:
+  const JobContext& job_;
+  NodeFigures& figures_;
+  std::function<StateSize()> measure_;
+  /// This meter's part of the figures, which it shares with the lane's others of the same node.
+  StateSize reported_;
+  Uptime next_ = Uptime::min();
+  bool stale_ = false;
+};
+
+}  // namespace weir::detail

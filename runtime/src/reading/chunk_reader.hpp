@@ -1,0 +1,53 @@
+// One lane's means of reading one input: decodes a chunk, checks its times, and stamps its records.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "reading/feed.hpp"
+
+namespace weir::detail {
+
+/// Belongs to one lane, and holds one chunk at a time.
+class ChunkReader final : public Origin {
+ public:
+  ChunkReader(const Input& input, const Clock& clock, DisorderFigures& disorder);
+
+  Chunk& chunk() { return *chunk_; }
+  /// Decodes what `Partition::take` has put in the chunk, if anything.
+  ChunkSummary decode(const Taken& taken);
+  /// In the order read.
+  std::vector<BadRecord>& bad_records() { return decoded_.bad; }
+  /// Pushes the good records into `head`, a batch at a time.
+  void push(const ChunkStart& start, Step& head);
+
+  std::string where(const Place& place) override { return chunk_->where(place.position - first_position_); }
+  std::string original_json(const Place& place) override {
+    return chunk_->original_json(place.position - first_position_);
+  }
+
+ private:
+  [[nodiscard]] Time time_of(std::size_t index) const {
+    return *reinterpret_cast<const Time*>(data_ + index * stride_ + time_offset_);
+  }
+  Time check_times();
+  Time reject_wrong_times(Time now);
+  void stamp(std::size_t first, std::size_t count, ChunkStart& state);
+
+  const Input& input_;
+  const Clock& clock_;
+  DisorderFigures& disorder_;
+  std::unique_ptr<Chunk> chunk_;
+  std::unique_ptr<Records> records_;
+  Decoded decoded_;
+  const std::byte* data_ = nullptr;
+  std::size_t stride_;
+  std::size_t time_offset_;
+  /// The indexes of decoded records whose time is wrong, ascending.
+  std::vector<std::size_t> skipped_;
+  std::uint64_t first_position_ = 0;
+  std::array<Meta, batch_capacity> meta_;
+};
+
+}  // namespace weir::detail

@@ -1,0 +1,51 @@
+#include "weir/detail/state/timer_queue.hpp"
+
+#include <span>
+#include <utility>
+
+namespace weir::detail {
+
+void TimerQueue::add_block(Bucket& bucket) {
+  Block* const block =
+      free_blocks_ != nullptr ? std::exchange(free_blocks_, free_blocks_->next) : &blocks_.emplace_back();
+  block->next = bucket.first;
+  bucket = {block->timers.data(), block->timers.data() + block->timers.size(), block};
+}
+
+template <class Consume>
+void TimerQueue::empty_buckets(unsigned level, std::uint64_t which, Consume consume) {
+  for (std::uint64_t left = occupied_[level] & which; left != 0; left &= left - 1) {
+    const Bucket bucket =
+        std::exchange(buckets_[level * digits + static_cast<std::size_t>(std::countr_zero(left))], {});
+    for (Block* block = bucket.first; block != nullptr;) {
+      consume(block == bucket.first ? std::span<const Timer>(block->timers.data(), bucket.free)
+                                    : std::span<const Timer>(block->timers));
+      Block* const next = std::exchange(block->next, free_blocks_);
+      free_blocks_ = std::exchange(block, next);
+    }
+  }
+  occupied_[level] &= ~which;
+}
+
+void TimerQueue::collect(Time until, std::vector<Timer>& due) {
+  const std::size_t before = due.size();
+  if (const std::uint64_t target = ordinal(until); target > now_) {
+    // All that is below the highest digit to change is due, and so are the buckets which that digit passes.
+    const unsigned top = level_of(target ^ now_);
+    const std::size_t digit = (target >> (top * digit_bits)) % digits;
+    const auto take = [&](std::span<const Timer> timers) { due.insert(due.end(), timers.begin(), timers.end()); };
+    for (unsigned level = 0; level < top; ++level) empty_buckets(level, ~std::uint64_t{0}, take);
+    empty_buckets(top, (std::uint64_t{1} << digit) - 1, take);
+
+    // The bucket that it lands in is spread over the levels below.
+    now_ = target;
+    empty_buckets(top, std::uint64_t{1} << digit, [&](std::span<const Timer> timers) {
+      for (const Timer& timer : timers) file(timer);
+    });
+  }
+  due.insert(due.end(), overdue_.begin(), overdue_.end());
+  overdue_.clear();
+  size_ -= due.size() - before;
+}
+
+}  // namespace weir::detail
