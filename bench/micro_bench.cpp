@@ -44,15 +44,15 @@ struct Numbers final : detail::Parcel {
 
 /// An edge asks its factory for nothing but parcels.
 struct NumbersFactory final : detail::OperatorFactory {
-  [[nodiscard]] std::unique_ptr<detail::Parcel> make_parcel(std::size_t /*port*/) const override {
+  [[nodiscard]] std::unique_ptr<detail::Parcel> make_parcel(std::size_t /*inlet*/) const override {
     return std::make_unique<Numbers>();
   }
-  std::unique_ptr<detail::Sender> make_sender(std::size_t /*port*/, std::span<detail::Parcel* const> /*parcels*/,
-                                              detail::Host& /*host*/) const override {
+  std::unique_ptr<detail::Sender> make_sender(std::size_t /*inlet*/, std::span<detail::Parcel* const> /*parcels*/,
+                                              detail::OperatorContext& /*context*/) const override {
     return nullptr;
   }
   std::unique_ptr<detail::Operator> make_operator(std::span<detail::Step* const> /*outputs*/,
-                                                  detail::Host& /*host*/) const override {
+                                                  detail::OperatorContext& /*context*/) const override {
     return nullptr;
   }
   [[nodiscard]] detail::StateShapes shapes() const override { return {}; }
@@ -63,8 +63,8 @@ void cross_edge(benchmark::State& state, uint64_t parcel_size, uint64_t full_mes
   constexpr std::size_t capacity = 16;
   const uint64_t messages = scaled(full_messages);
   const NumbersFactory factory;
-  detail::Strand producer;
-  detail::Strand consumer;
+  detail::TaskLoop producer;
+  detail::TaskLoop consumer;
   detail::Edge edge(factory, 0, capacity, producer, consumer);
   measure(state, messages * parcel_size, static_cast<int64_t>(messages * (messages - 1) / 2 * parcel_size), [&] {
     int64_t sum = 0;
@@ -77,7 +77,7 @@ void cross_edge(benchmark::State& state, uint64_t parcel_size, uint64_t full_mes
       }
     });
     for (uint64_t received = 0; received < messages; ++received) {
-      detail::Message message;
+      detail::Envelope message;
       while (!edge.receive(message)) std::this_thread::yield();
       for (const int64_t value : static_cast<Numbers*>(message.parcel)->values) sum += value;
       edge.give_back(message.parcel);
@@ -169,7 +169,7 @@ void read_file(benchmark::State& state, const std::string& name) {
   detail::SourceStart start;
   start.port.schema = detail::schema_of<Line>();
   start.port.warn = [](const std::string& text) { throw Error(text); };
-  const auto records = detail::RecordsOf<Line>::make();
+  const auto records = detail::RecordBufferOf<Line>::make();
   measure(state, lines, sum_of_amounts(lines), [&] {
     const auto source = detail::make_file_source({path}, options);
     const auto partitions = source->open(start);

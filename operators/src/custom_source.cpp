@@ -13,7 +13,7 @@ class CustomChunk final : public Chunk {
       : source_(source), schema_(schema), records_(source.make_records()) {}
 
   /// Where the partition's records go, the first of them being its `first`.
-  Records& receive(const std::string& partition, std::uint64_t first) {
+  RecordBuffer& receive(const std::string& partition, std::uint64_t first) {
     // Taking the buffer back keeps one in use rather than two in turn, which matters to the cache.
     if (lent_to_ != nullptr) source_.swap(*records_, *std::exchange(lent_to_, nullptr));
     partition_ = &partition;
@@ -42,8 +42,8 @@ class CustomChunk final : public Chunk {
  private:
   const ErasedSource& source_;
   const Schema& schema_;
-  std::unique_ptr<Records> records_;
-  Records* lent_to_ = nullptr;
+  std::unique_ptr<RecordBuffer> records_;
+  RecordBuffer* lent_to_ = nullptr;
   const std::byte* decoded_ = nullptr;
   const std::string* partition_ = nullptr;
   std::uint64_t first_ = 0;
@@ -103,7 +103,7 @@ class SourceAdapter final : public Source {
     for (std::uint32_t number = 0; number < source_->partitions(); ++number) {
       if (!start.port.shard.owns(number)) continue;
       auto partition = std::make_unique<CustomPartition>(*source_, start.port.name, number);
-      for (const SavedPartition& saved : start.saved) {
+      for (const PartitionPosition& saved : start.saved) {
         if (saved.number != number) continue;
         if (saved.name != partition->name())
           throw Error(fmt::format("{} was being read, not the job's own source", saved.name));

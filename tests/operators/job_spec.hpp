@@ -53,7 +53,7 @@ enum class Kind : std::uint8_t {
   deduplicate
 };
 
-struct Port {
+struct Parent {
   std::size_t node = 0;
   /// Only `process` has a second.
   std::size_t output = 0;
@@ -61,7 +61,7 @@ struct Port {
 
 struct NodeSpec {
   Kind kind = Kind::input;
-  std::vector<Port> parents;
+  std::vector<Parent> parents;
   Partitions<Event> partitions;
   /// An input's delay, a session's gap, the span of `deduplicate`, or how far ahead `process` sets timers.
   Duration span{};

@@ -44,7 +44,7 @@ std::string describe(const JobSpec& spec, const RunSetup& setup) {
   for (std::size_t index = 0; index < spec.nodes.size(); ++index) {
     const NodeSpec& node = spec.nodes[index];
     text += fmt::format("\n  {} = {}", node_name(index), kinds.at(static_cast<std::size_t>(node.kind)));
-    for (const Port& parent : node.parents) text += fmt::format(" {}_{}", node_name(parent.node), parent.output);
+    for (const Parent& parent : node.parents) text += fmt::format(" {}_{}", node_name(parent.node), parent.output);
     if (node.kind != Kind::input && node.kind < Kind::fixed) continue;
     text += fmt::format(": span {}, lateness {}", node.span.count(), node.lateness.count());
     if (node.kind == Kind::fixed) {
@@ -135,15 +135,15 @@ void check_random_jobs(const std::function<void(RandomJob&, Dice&)>& make) {
 }
 
 /// One input, or two merged, perhaps thinned so that the watermark moves on with no record to show it.
-Port some_records(RandomJob& job, Dice& dice) {
-  Port records = job.add_input();
+Parent some_records(RandomJob& job, Dice& dice) {
+  Parent records = job.add_input();
   if (dice.one_in(4)) records = job.add(Kind::merge, {job.add_input(), records});
   return dice.one_in(3) ? job.add(Kind::filter, {records}) : records;
 }
 
 void check_operator(Kind kind) {
   check_random_jobs([&](RandomJob& job, Dice& dice) {
-    const Port records = some_records(job, dice);
+    const Parent records = some_records(job, dice);
     for (int copy = 0; copy < 2; ++copy) job.add(kind, {records});
   });
 }
@@ -161,18 +161,18 @@ TEST(Properties, ChainsAndDiamonds) { check_random_jobs(grow_graph); }
 
 TEST(Properties, Joins) {
   check_random_jobs([](RandomJob& job, Dice& dice) {
-    const Port left = some_records(job, dice);
-    const Port right = dice.one_in(6) ? left : some_records(job, dice);
+    const Parent left = some_records(job, dice);
+    const Parent right = dice.one_in(6) ? left : some_records(job, dice);
     for (int copy = 0; copy < 2; ++copy) job.add(Kind::join, {left, right});
   });
 }
 
 TEST(Properties, ARecordIsJudgedByItsOwnPartitionBesideALaggingStream) {
   check_random_jobs([](RandomJob& job, Dice& dice) {
-    const Port records = job.add_input();
-    const Port lagging = job.add(Kind::deduplicate, {dice.one_in(2) ? records : job.add_input()});
+    const Parent records = job.add_input();
+    const Parent lagging = job.add(Kind::deduplicate, {dice.one_in(2) ? records : job.add_input()});
     job.add(Kind::join, {lagging, records});
-    const Port both = job.add(Kind::merge, {records, lagging});
+    const Parent both = job.add(Kind::merge, {records, lagging});
     job.add(dice.pick<Kind>({Kind::fixed, Kind::session, Kind::process}), {both});
   });
 }
@@ -193,8 +193,8 @@ TEST(Properties, TiesAmongOperatorsRowsFallTheSameWayOnEveryRun) {
   for_each_seed([](Dice& dice) {
     RandomJob job(dice);
     job.levels_ties = false;
-    const Port records = job.add_input();
-    Port rows = job.add(Kind::process, {records});
+    const Parent records = job.add_input();
+    Parent rows = job.add(Kind::process, {records});
     rows.output = 1;
     job.add(Kind::process, {job.add(Kind::map, {rows})});
     job.grow(dice.between(2, 6));
@@ -215,12 +215,12 @@ NodeSpec input_at(const std::vector<int>& times) {
 TEST(Properties, EmptyWindowsMayBeginAfterACorrection) {
   JobSpec spec{{input_at({50, 5, 90}), {}}};
   spec.nodes[1].kind = Kind::filter;
-  spec.nodes[1].parents = {Port{}};
+  spec.nodes[1].parents = {Parent{}};
   spec.nodes[0].partitions[0][0].id = 1;  // Filtered out: it only moves the watermark.
   spec.nodes[0].partitions[0][1].id = 2;
   NodeSpec& counts = spec.nodes.emplace_back();
   counts.kind = Kind::fixed;
-  counts.parents = {Port{1}};
+  counts.parents = {Parent{1}};
   counts.windows = tumbling(Duration{10});
   counts.lateness = Duration{100};
   counts.keyed = false;
@@ -232,7 +232,7 @@ TEST(Properties, ARecordOnTheWatermarkStillFindsAPartnerAtItsLastInstant) {
   JobSpec spec{{input_at({0, 20}), input_at({10, 10, 10, 10, 11}), {}}};
   NodeSpec& join = spec.nodes[2];
   join.kind = Kind::join;
-  join.parents = {Port{0}, Port{1}};
+  join.parents = {Parent{0}, Parent{1}};
   join.join = {Duration{0}, Duration{10}, JoinKind::full};
   check_job(spec, {1, {1, 1, 0, 1}, false, 1});
 }
@@ -250,7 +250,7 @@ TEST(Properties, StragglersAreJudgedAlikeOnceKeysAreTooManyToFold) {
   }
   NodeSpec& windows = spec.nodes[1];
   windows.kind = Kind::fixed;
-  windows.parents = {Port{}};
+  windows.parents = {Parent{}};
   windows.windows = sliding(Duration{1000}, Duration{900});
   windows.lateness = Duration{700};
 

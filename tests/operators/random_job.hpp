@@ -36,7 +36,7 @@ class RandomJob {
     spec.recount = dice.one_in(10);
   }
 
-  Port add_input() {
+  Parent add_input() {
     NodeSpec node;
     node.span = dice_.one_in(3) ? Duration{} : length(1, 12);
     const std::int64_t disorder = dice_.pick<std::int64_t>({0, 5, 20, 60});
@@ -54,7 +54,7 @@ class RandomJob {
   }
 
   /// `corrected`: a window may have lateness, though then no stateful operator can follow it.
-  Port add(Kind kind, std::vector<Port> parents, bool corrected = true) {
+  Parent add(Kind kind, std::vector<Parent> parents, bool corrected = true) {
     const bool is_window = kind == Kind::fixed || kind == Kind::session;
     if (levels_ties && kind >= Kind::fixed && kind != Kind::join && !traits_[parents[0].node].ordered)
       parents[0] = add(Kind::level, {parents[0]});
@@ -83,14 +83,14 @@ class RandomJob {
       const Kind kind =
           dice_.pick<Kind>({Kind::map, Kind::filter, Kind::flat_map, Kind::merge, Kind::merge, Kind::fixed, Kind::fixed,
                             Kind::session, Kind::join, Kind::process, Kind::deduplicate});
-      std::vector<Port> usable;
+      std::vector<Parent> usable;
       for (std::size_t node = 0; node < spec.nodes.size(); ++node) {
         for (std::size_t output = 0; output < (spec.nodes[node].kind == Kind::process ? 2U : 1U); ++output) {
           const bool small = expected[node].outputs.at(output).size() <= 400;
           if (small && !(kind >= Kind::fixed && traits_[node].corrected)) usable.push_back({node, output});
         }
       }
-      std::vector<Port> parents{dice_.one_in(2) ? usable.back() : dice_.pick(usable)};
+      std::vector<Parent> parents{dice_.one_in(2) ? usable.back() : dice_.pick(usable)};
       if (kind == Kind::merge || kind == Kind::join) parents.push_back(dice_.pick(usable));
       if (dice_.one_in(2)) std::swap(parents.front(), parents.back());
       add(kind, parents, count == 1 || dice_.one_in(3));
@@ -113,13 +113,13 @@ class RandomJob {
 
   Duration length(std::int64_t low, std::int64_t high) { return unit_ * dice_.between(low, high); }
 
-  Port append(NodeSpec node) {
+  Parent append(NodeSpec node) {
     Traits traits;
     if (node.kind == Kind::input) traits.inputs = std::uint64_t{1} << spec.nodes.size();
     traits.ordered = node.kind < Kind::fixed;
     traits.corrected = (node.kind == Kind::fixed || node.kind == Kind::session) && node.lateness > Duration{};
-    for (const Port& port : node.parents) {
-      const Traits& parent = traits_[port.node];
+    for (const Parent& parent : node.parents) {
+      const Traits& parent = traits_[parent.node];
       traits.ordered = traits.ordered && parent.ordered && (traits.inputs & parent.inputs) == 0;
       traits.corrected = traits.corrected || parent.corrected;
       traits.inputs |= parent.inputs;

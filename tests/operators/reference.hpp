@@ -289,7 +289,7 @@ inline Result evaluate(const JobSpec& job, const std::vector<Result>& earlier) {
     return earlier[spec.parents[parent].node].outputs.at(spec.parents[parent].output);
   };
   Result result;
-  for (const Port& parent : spec.parents) {
+  for (const Parent& parent : spec.parents) {
     result.last_watermark = std::max(result.last_watermark, earlier[parent.node].last_watermark);
     result.last_time = std::max(result.last_time, earlier[parent.node].last_time);
   }

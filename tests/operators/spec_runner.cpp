@@ -73,7 +73,7 @@ void build_spec(const JobSpec& spec, const RunSetup& setup, Observed& observed, 
     const std::string name = node_name(index);
     std::vector<Events> from;
     from.reserve(node.parents.size());
-    for (const Port& parent : node.parents) from.push_back(streams[parent.node][parent.output]);
+    for (const Parent& parent : node.parents) from.push_back(streams[parent.node][parent.output]);
     if (node.kind == Kind::input) {
       auto source = std::make_unique<ListSource<Event>>(node.partitions, setup.uneven_reads);
       streams.push_back({job.input<Event>(name, &Event::time, {.delay = node.span}, std::move(source))});

@@ -160,7 +160,7 @@ class History {
     std::optional<Status> status;
     try {
       execution.start();
-      SeededExecutor executor(execution.strands(), clock_, dice_.next());
+      SeededExecutor executor(execution.loops(), clock_, dice_.next());
       for (steps_ = 0; !executor.done() && !disk_.crashed(); ++steps_) {
         require(steps_ < livelock_steps, "a livelock: the job does not end");
         executor.step();

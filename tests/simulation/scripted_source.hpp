@@ -37,7 +37,7 @@ class ScriptedSource final : public detail::Source {
     wake_ = start.wake;
     Partitions partitions;
     for (std::uint32_t number = 0; number < script_.size(); ++number) {
-      const auto saved = std::ranges::find(start.saved, number, &detail::SavedPartition::number);
+      const auto saved = std::ranges::find(start.saved, number, &detail::PartitionPosition::number);
       const std::size_t next = saved == start.saved.end() ? 0 : std::stoul(saved->position);
       partitions.push_back(std::make_unique<Reader>(*this, number, next));
     }

@@ -24,14 +24,14 @@ class SimulatedClock final : public detail::Clock {
   detail::Uptime uptime_ = std::chrono::hours{1};
 };
 
-/// Each strand behaves as its thread would: it steps its tasks in turn, and after a round in which none worked it
+/// Each loop behaves as its thread would: it steps its tasks in turn, and after a round in which none worked it
 /// sleeps until it is woken or a deadline comes. So a wake-up that the engine forgets is not made up for.
 class SeededExecutor {
  public:
-  SeededExecutor(std::span<detail::Strand* const> strands, SimulatedClock& clock, std::uint64_t seed)
+  SeededExecutor(std::span<detail::TaskLoop* const> loops, SimulatedClock& clock, std::uint64_t seed)
       : clock_(clock), dice_(seed) {
-    for (detail::Strand* strand : strands) {
-      if (!strand->tasks.empty()) threads_.push_back({.strand = strand, .tasks = strand->tasks});
+    for (detail::TaskLoop* loop : loops) {
+      if (!loop->tasks.empty()) threads_.push_back({.loop = loop, .tasks = loop->tasks});
     }
     reweigh();
   }
@@ -49,7 +49,7 @@ class SeededExecutor {
 
  private:
   struct Thread {
-    detail::Strand* strand = nullptr;
+    detail::TaskLoop* loop = nullptr;
     std::vector<detail::Task*> tasks;
     std::size_t weight = 1;
     /// The rest describe the round under way, or the last one if the thread is asleep.
@@ -65,14 +65,13 @@ class SeededExecutor {
   }
 
   [[nodiscard]] bool can_run(const Thread& thread) const {
-    return !thread.asleep || thread.strand->woken() || thread.deadline <= clock_.uptime();
+    return !thread.asleep || thread.loop->woken() || thread.deadline <= clock_.uptime();
   }
 
   std::vector<Thread>::iterator choose() {
     if (std::ranges::none_of(threads_, [&](const Thread& thread) { return can_run(thread); })) {
       const detail::Uptime earliest = std::ranges::min_element(threads_, {}, &Thread::deadline)->deadline;
-      if (earliest == detail::Uptime::max())
-        throw std::logic_error("a deadlock or a lost wake-up: every strand sleeps");
+      if (earliest == detail::Uptime::max()) throw std::logic_error("a deadlock or a lost wake-up: every loop sleeps");
       clock_.advance_to(earliest);
     }
     auto chosen = threads_.end();
@@ -85,7 +84,7 @@ class SeededExecutor {
 
   static void step_thread(Thread& thread) {
     if (thread.next == 0) {
-      thread.strand->take_wake();
+      thread.loop->take_wake();
       thread.worked = thread.asleep = false;
       thread.deadline = detail::Uptime::max();
     }

@@ -58,12 +58,12 @@ TEST(Simulation, StrandsThatAllSleepAreAFailure) {
   struct Sleeper final : detail::Task {
     detail::Outcome step() noexcept override { return detail::Outcome::idle; }
   } sleeper;
-  detail::Strand strand;
-  strand.tasks = {&sleeper};
+  detail::TaskLoop loop;
+  loop.tasks = {&sleeper};
   SimulatedClock clock;
-  SeededExecutor executor(std::array{&strand}, clock, 1);
+  SeededExecutor executor(std::array{&loop}, clock, 1);
   executor.step();
-  strand.wake();
+  loop.wake();
   executor.step();
   EXPECT_THROW(executor.step(), std::logic_error);
 }

@@ -30,7 +30,7 @@ inline detail::Schema priced_sale_schema(const std::string& time = "time", const
           .key_fields = {}};
 }
 
-struct PricedSales final : detail::Records {
+struct PricedSales final : detail::RecordBuffer {
   std::byte* reserve(std::size_t count) override {
     if (sales.size() < count) sales.resize(count);
     return reinterpret_cast<std::byte*>(sales.data());

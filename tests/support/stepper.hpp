@@ -22,14 +22,14 @@ class ManualClock final : public detail::Clock {
   Duration jump{};
 };
 
-/// Picks strands in a seeded random order. A strand that rests is stepped again only when it is woken or its
+/// Picks loops in a seeded random order. A loop that rests is stepped again only when it is woken or its
 /// deadline comes, so a lost wake shows as a deadlock.
 class Stepper {
  public:
   /// After `Execution::start`.
   Stepper(detail::Execution& execution, ManualClock& clock, std::uint64_t seed = 1)
       : execution_(execution), clock_(clock), random_(seed) {
-    for (detail::Strand* strand : execution.strands()) threads_.push_back({strand, strand->tasks, {}});
+    for (detail::TaskLoop* loop : execution.loops()) threads_.push_back({loop, loop->tasks, {}});
   }
 
   /// While held, no sink commits and no checkpoint is taken.
@@ -55,13 +55,13 @@ class Stepper {
   struct Thread {
     [[nodiscard]] bool done() const { return tasks.empty(); }
 
-    detail::Strand* strand;
+    detail::TaskLoop* loop;
     std::vector<detail::Task*> tasks;
     detail::Uptime deadline;
   };
 
   [[nodiscard]] bool may_run(const Thread& thread) const {
-    return !thread.done() && !(sinks_held_ && thread.strand->blocking);
+    return !thread.done() && !(sinks_held_ && thread.loop->blocking);
   }
 
   [[nodiscard]] detail::Uptime next_deadline() const {
@@ -75,7 +75,7 @@ class Stepper {
   void settle() {
     for (std::vector<Thread*> ready;; ready.clear()) {
       for (Thread& thread : threads_) {
-        if (may_run(thread) && (thread.strand->woken() || thread.deadline <= clock_.elapsed)) ready.push_back(&thread);
+        if (may_run(thread) && (thread.loop->woken() || thread.deadline <= clock_.elapsed)) ready.push_back(&thread);
       }
       if (ready.empty()) return;
       // Long bursts let one thread get far ahead of the others.
@@ -85,7 +85,7 @@ class Stepper {
   }
 
   bool take_turn(Thread& thread) {
-    thread.strand->take_wake();
+    thread.loop->take_wake();
     thread.deadline = detail::Uptime::max();
     bool worked = false;
     for (detail::Task*& task : thread.tasks) {

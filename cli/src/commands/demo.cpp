@@ -5,8 +5,8 @@
 
 #include "commands/commands.hpp"
 #include "console.hpp"
-#include "demo/figure_sink.hpp"
-#include "demo/night_source.hpp"
+#include "demo/count_sink.hpp"
+#include "demo/paced_source.hpp"
 #include "plugin_loader.hpp"
 #include "supervise.hpp"
 #include "text.hpp"
@@ -62,7 +62,7 @@ auto& port_named(Port& ports, std::string_view name) {
   return *found;
 }
 
-std::string night_summary(const detail::Status& status, const TicketCounter& counter) {
+std::string demo_summary(const detail::Status& status, const TicketCounter& counter) {
   const auto rows = [&](std::string_view output) { return with_commas(port_named(status.outputs, output).rows); };
   std::uint64_t corrections = 0;
   for (const auto& node : status.nodes) corrections += node.corrections;
@@ -85,29 +85,29 @@ std::string night_summary(const detail::Status& status, const TicketCounter& cou
 
 void execute(const DemoCommand& command) {
   auto graph = detail::build_graph(load_job("gatepass"), {});
-  auto night = generate_night(command.seed);
+  auto events = generate_events(command.seed);
   // The hour just gone: on a fast clock, any later start would run into the future.
   const Time closing = std::chrono::floor<std::chrono::hours>(std::chrono::system_clock::now());
-  const NightClock clock{.opening = closing - night_length,
-                         .started = std::chrono::steady_clock::now(),
-                         .speed = std::chrono::duration<double>(night_length).count() / command.seconds};
+  const DemoClock clock{.opening = closing - demo_length,
+                        .started = std::chrono::steady_clock::now(),
+                        .speed = std::chrono::duration<double>(demo_length).count() / command.seconds};
   RunOptions options;
   for (auto& input : graph.inputs) {
-    input.source = make_night_source(std::move(night[input.name]), clock);
+    input.source = make_paced_source(std::move(events[input.name]), clock);
     // An idle input moves on with the wall clock, which is not the night's.
     options.settings.emplace_back(input.name + ".idle", "off");
   }
   TicketCounter counter(closing);
   port_named(graph.outputs, "last_minute").sink =
-      make_figure_sink("tickets", [&counter](Time end, std::uint64_t tickets) { counter.show(end, tickets); });
-  port_named(graph.outputs, "payment_alerts").sink = make_figure_sink("failed", show_alert);
+      make_count_sink("tickets", [&counter](Time end, std::uint64_t tickets) { counter.show(end, tickets); });
+  port_named(graph.outputs, "payment_alerts").sink = make_count_sink("failed", show_alert);
 
   standard_error().say(
       fmt::format("Gatepass puts its shows on sale: one generated hour, played in {} s.", command.seconds));
   const auto status = supervise(detail::make_plan(std::move(graph), options, false),
                                 {.listen = command.listen, .gatepass_screen = true});
   standard_output().show_status("");
-  standard_error().say(night_summary(status, counter));
+  standard_error().say(demo_summary(status, counter));
 }
 
 }  // namespace weir::cli

@@ -112,8 +112,8 @@ Table graph_table(const Graph& graph) {
     std::vector<std::string> parents;
     parents.reserve(node.parents.size());
     for (const auto& parent : node.parents) {
-      parents.push_back(parent.port == 0 ? fmt::to_string(parent.node + 1)
-                                         : fmt::format("{} (stream {})", parent.node + 1, parent.port + 1));
+      parents.push_back(parent.outlet == 0 ? fmt::to_string(parent.node + 1)
+                                           : fmt::format("{} (stream {})", parent.node + 1, parent.outlet + 1));
     }
     table.push_back({fmt::to_string(table.size() + 1), node_caption(node),
                      parents.empty() ? "" : fmt::format("<- {}", fmt::join(parents, ", "))});

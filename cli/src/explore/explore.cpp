@@ -9,7 +9,7 @@
 
 #include "explore/explore.hpp"
 #include "explore/explorer.hpp"
-#include "explore/night.hpp"
+#include "explore/sample_sales.hpp"
 #include "plugin_loader.hpp"
 #include "weir/error.hpp"
 #include "weir/internal/connectors.hpp"
@@ -72,8 +72,8 @@ Recording read_file(const detail::JobDefinition& job, ExploreOptions options, co
   return {std::move(plan), stop};
 }
 
-Recording read_night(const detail::JobDefinition& job, ExploreOptions options, const std::stop_token& stop) {
-  const MemoryFile file(night_csv());
+Recording read_sample(const detail::JobDefinition& job, ExploreOptions options, const std::stop_token& stop) {
+  const MemoryFile file(sample_sales_csv());
   options.file = file.path();
   // The night has a fixed date, which the machine's clock may not have reached.
   add_unless_given(options.settings, {{"events.format", "csv"}, {"events.max_future", "off"}});
@@ -91,11 +91,11 @@ void explore(const ExploreOptions& options, std::stop_token stop) {
   const bool generated = chosen.file.empty();
   if (generated) {
     chosen.file = "night.csv";
-    add_unless_given(chosen.params, night_params());
+    add_unless_given(chosen.params, sample_sales_params());
   }
 
   const detail::JobDefinition job = load_job("window");
-  const Recording recording = generated ? read_night(job, chosen, stop) : read_file(job, chosen, stop);
+  const Recording recording = generated ? read_sample(job, chosen, stop) : read_file(job, chosen, stop);
   if (stop.stop_requested()) return;
   if (recording.size() == 0) {
     throw Error(recording.rejected() == 0
@@ -109,7 +109,9 @@ void explore(const ExploreOptions& options, std::stop_token stop) {
   Explorer explorer(job, chosen, recording, generated, stop);
   detail::Routes routes = explorer.routes();
   if (generated)
-    routes["/night.csv"] = [](const detail::Query&) { return detail::Reply{night_csv(), "text/csv; charset=utf-8"}; };
+    routes["/night.csv"] = [](const detail::Query&) {
+      return detail::Reply{sample_sales_csv(), "text/csv; charset=utf-8"};
+    };
   const detail::HttpServer server(chosen.listen, "explore.html", std::move(routes), explorer_assets());
   chosen.tell(fmt::format("Exploring {} records of {} at {} (Ctrl-C to stop)", recording.size(),
                           generated ? "a generated night" : chosen.file, server.url()));

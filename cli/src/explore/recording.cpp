@@ -28,7 +28,7 @@ void bypass_operators(detail::Graph& graph) {
   detail::Node& tap = graph.nodes.emplace_back();
   tap.kind = detail::NodeKind::output;
   tap.name = output.name;
-  tap.parents = {{.node = 0, .port = 0}};
+  tap.parents = {{.node = 0, .outlet = 0}};
 }
 
 class RecordedChunk final : public detail::Chunk {

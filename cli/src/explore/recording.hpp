@@ -49,7 +49,7 @@ class Recording {
 
   detail::Schema schema_;
   const detail::Field* key_field_ = nullptr;
-  std::unique_ptr<detail::Records> records_;
+  std::unique_ptr<detail::RecordBuffer> records_;
   std::byte* data_ = nullptr;
   std::size_t capacity_ = 0;
   std::vector<Arrival> arrivals_;

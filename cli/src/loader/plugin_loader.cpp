@@ -11,7 +11,7 @@
 #include <string_view>
 
 #include "loader/elf_check.hpp"
-#include "loader/rehearsal.hpp"
+#include "loader/trial_run.hpp"
 #include "weir/detail/plugin.hpp"
 #include "weir/error.hpp"
 #include "weir/internal/launch.hpp"
@@ -70,7 +70,7 @@ std::optional<std::string> plugin_fault(const detail::PluginInfo* info) {
 
 /// Loading binds symbols and runs static initialisers before the ABI version can be read, and either may crash.
 std::optional<std::string> trial_load_fault(const std::string& path) {
-  return rehearse([&path](const ReportFault& report) {
+  return run_in_child([&path](const ReportFault& report) {
     void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr) {
       report(loader_fault(path));

@@ -100,7 +100,7 @@ OwnedPartitionList Client::partition_list(const Offsets& offsets) const {
   return list;
 }
 
-Layout Client::describe() {
+TopicMetadata Client::describe() {
   const rd_kafka_metadata_t* answer = nullptr;
   const rd_kafka_resp_err_t error = rd_kafka_metadata(handle_, 0, topic_, &answer, attempt_ms);
   if (error != RD_KAFKA_RESP_ERR_NO_ERROR) unavailable(rd_kafka_err2str(error));
@@ -118,12 +118,12 @@ Layout Client::describe() {
   if (found.err != RD_KAFKA_RESP_ERR_NO_ERROR) unavailable(rd_kafka_err2str(found.err));
   if (found.partition_cnt == 0) unavailable("the topic has no partitions yet");
 
-  Layout layout{.cluster = {}, .partitions = found.partition_cnt};
+  TopicMetadata described{.cluster = {}, .partitions = found.partition_cnt};
   if (char* cluster = rd_kafka_clusterid(handle_, 0)) {
-    layout.cluster = cluster;
+    described.cluster = cluster;
     rd_kafka_mem_free(handle_, cluster);
   }
-  return layout;
+  return described;
 }
 
 void Client::unavailable(const std::string& what) {

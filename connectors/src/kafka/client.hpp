@@ -57,7 +57,7 @@ class Client {
   [[nodiscard]] OwnedPartitionList partition_list(const Offsets& offsets) const;
 
   /// As `Topic::describe`.
-  Layout describe();
+  TopicMetadata describe();
 
   /// Takes note of the errors that librdkafka has reported since the last call.
   void poll() const { rd_kafka_poll(handle_, 0); }

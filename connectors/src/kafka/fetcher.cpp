@@ -33,19 +33,20 @@ Fetcher::Fetcher(const TopicSettings& settings, const SourceStart& start, std::s
           .client = client_, .wake = start.wake ? start.wake : [] {}, .ask_for_tending = [this] { ask_for_tending(); }},
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
-Feed& Fetcher::add(std::int32_t partition, Position start) {
-  auto feed = std::make_unique<Feed>(fetching_, partition, std::move(start));
-  Feed& added = *feed;
+PartitionQueue& Fetcher::add(std::int32_t partition, Position start) {
+  auto partition_queue = std::make_unique<PartitionQueue>(fetching_, partition, std::move(start));
+  PartitionQueue& added = *partition_queue;
   added.tend();
   const std::scoped_lock lock(mutex_);
-  feeds_.push_back(std::move(feed));
+  partition_queues_.push_back(std::move(partition_queue));
   return added;
 }
 
-std::vector<Feed*> Fetcher::feeds() const {
+std::vector<PartitionQueue*> Fetcher::partition_queues() const {
   const std::scoped_lock lock(mutex_);
-  std::vector<Feed*> all(feeds_.size());
-  std::ranges::transform(feeds_, all.begin(), [](const auto& feed) { return feed.get(); });
+  std::vector<PartitionQueue*> all(partition_queues_.size());
+  std::ranges::transform(partition_queues_, all.begin(),
+                         [](const auto& partition_queue) { return partition_queue.get(); });
   return all;
 }
 
@@ -84,8 +85,8 @@ void Fetcher::run(const std::stop_token& stop) {
 void Fetcher::tend() {
   client_.poll();
   Offsets refill;
-  for (Feed* feed : feeds()) {
-    if (feed->tend()) refill[feed->partition()] = Topic::latest;
+  for (PartitionQueue* partition_queue : partition_queues()) {
+    if (partition_queue->tend()) refill[partition_queue->partition()] = Topic::latest;
   }
   if (refill.empty()) return;
   // A broker's thread whose queues are all full sleeps for a second, and is not woken when they empty. Any request

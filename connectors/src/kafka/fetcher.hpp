@@ -1,4 +1,5 @@
-// The client that fetches an input's messages, and the thread that does for its feeds what a worker must not wait for.
+// The client that fetches an input's messages, and the thread that does for its partition queues what a worker must not
+// wait for.
 #pragma once
 
 #include <atomic>
@@ -9,7 +10,7 @@
 #include <thread>
 #include <vector>
 
-#include "kafka/feed.hpp"
+#include "kafka/partition_queue.hpp"
 
 namespace weir::detail::kafka {
 
@@ -19,9 +20,9 @@ class Fetcher {
   /// The memory for reading ahead is shared out among `partitions`.
   Fetcher(const TopicSettings& settings, const SourceStart& start, std::size_t partitions);
 
-  /// The feeds last as long as the fetcher.
-  Feed& add(std::int32_t partition, Position start);
-  [[nodiscard]] std::vector<Feed*> feeds() const;
+  /// The partition queues last as long as the fetcher.
+  PartitionQueue& add(std::int32_t partition, Position start);
+  [[nodiscard]] std::vector<PartitionQueue*> partition_queues() const;
 
   /// Keeps what went wrong on one of the input's threads, for `throw_if_failed` to throw on a worker.
   void fail(std::exception_ptr failure);
@@ -37,7 +38,7 @@ class Fetcher {
   mutable std::mutex mutex_;
   std::condition_variable_any asked_;
   bool is_asked_ = false;
-  std::vector<std::unique_ptr<Feed>> feeds_;
+  std::vector<std::unique_ptr<PartitionQueue>> partition_queues_;
   std::exception_ptr failure_;
   std::atomic<bool> failed_{false};
   std::jthread thread_;

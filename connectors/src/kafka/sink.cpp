@@ -13,7 +13,7 @@
 #include "kafka/client.hpp"
 #include "kafka/connectors.hpp"
 #include "kafka/message_encoder.hpp"
-#include "kafka/patience.hpp"
+#include "kafka/retry.hpp"
 #include "kafka/stored.hpp"
 #include "weir/internal/connectors.hpp"
 
@@ -70,16 +70,16 @@ class KafkaSink final : public Sink {
       throw UsageError(about(settings_, "--replace needs a table: a topic's messages cannot be replaced"));
     }
     encoder_ = std::make_unique<MessageEncoder>(port_, format_, guard_formulas_, key_option_);
-    patience_ = std::make_unique<Patience>(port_, settings_);
-    writer_ = Mark::writer_of(start.run_id, port_);
+    retry_ = std::make_unique<Retry>(port_, settings_);
+    writer_ = CommitHeader::writer_of(start.run_id, port_);
     topic_ = connect_(settings_, port_, Role::writer);
 
-    const Layout layout = patience_->retry([&] { return topic_->describe(); });
-    partitions_ = layout.partitions;
+    const TopicMetadata metadata = retry_->retry([&] { return topic_->describe(); });
+    partitions_ = metadata.partitions;
     const Offsets ends = offsets(Topic::latest);
-    state_ = {.cluster = layout.cluster, .topic = settings_.topic, .floors = ends};
-    if (start.resume && !start.resume->state.empty()) resume(*start.resume, layout, ends);
-    patience_->recovered();
+    state_ = {.cluster = metadata.cluster, .topic = settings_.topic, .floors = ends};
+    if (start.resume && !start.resume->state.empty()) resume(*start.resume, metadata, ends);
+    retry_->recovered();
   }
 
   void open() override {
@@ -96,7 +96,7 @@ class KafkaSink final : public Sink {
         write(rows, {});
         return;
       }
-      partitions_ = patience_->retry([&] { return topic_->describe(); }).partitions;
+      partitions_ = retry_->retry([&] { return topic_->describe(); }).partitions;
       const ReadBack found = read_back(rows.id(), rows.id(), AtOpenTransaction::wait);
       if (needs_writing(found)) write(rows, found.written);
       raise_floors(found.ends);
@@ -128,10 +128,10 @@ class KafkaSink final : public Sink {
   }
 
   Offsets offsets(std::int64_t which) {
-    return patience_->retry([&] { return topic_->offsets(all_partitions(), which); });
+    return retry_->retry([&] { return topic_->offsets(all_partitions(), which); });
   }
 
-  void resume(const SinkResume& resume, const Layout& layout, const Offsets& ends) {
+  void resume(const SinkResume& resume, const TopicMetadata& metadata, const Offsets& ends) {
     WriterState saved;
     try {
       saved = WriterState::read(resume.state);
@@ -139,9 +139,9 @@ class KafkaSink final : public Sink {
       refuse(error.what());
     }
     if (saved.topic != settings_.topic) refuse(fmt::format("the checkpoint was writing to the topic {}", saved.topic));
-    if (!layout.may_be_in(saved.cluster)) {
+    if (!metadata.may_be_in(saved.cluster)) {
       refuse(
-          fmt::format("this is the cluster {}, and the checkpoint was writing to {}", layout.cluster, saved.cluster));
+          fmt::format("this is the cluster {}, and the checkpoint was writing to {}", metadata.cluster, saved.cluster));
     }
     for (const auto& [partition, floor] : saved.floors) {
       if (ends.contains(partition) && ends.at(partition) >= floor) continue;
@@ -173,7 +173,7 @@ class KafkaSink final : public Sink {
 
     const std::unique_ptr<Scan> scan = topic_->scan(from, found.ends, at_open);
     const auto visit = [&](const Message& message) {
-      const std::optional<Mark> mark = Mark::read(message.mark);
+      const std::optional<CommitHeader> mark = CommitHeader::read(message.mark);
       if (!mark || mark->writer != writer_) return;
       if (mark->commit > newest_commit) {
         refuse(
@@ -183,7 +183,7 @@ class KafkaSink final : public Sink {
       }
       if (mark->commit == commit) found.written.add(message, mark->index);
     };
-    patience_->retry([&] { scan->read(visit); });
+    retry_->retry([&] { scan->read(visit); });
     return found;
   }
 
@@ -208,14 +208,14 @@ class KafkaSink final : public Sink {
       try {
         if (!producer_) {
           producer_ = topic_->make_producer(transactional_id());
-          patience_->retry([&] { producer_->fence(); });
+          retry_->retry([&] { producer_->fence(); });
         }
         work();
-        patience_->recovered();
+        retry_->recovered();
         return;
       } catch (const ProducerLost& error) {
         producer_.reset();
-        patience_->pause_after(error.what());
+        retry_->pause_after(error.what());
       }
     }
   }
@@ -223,18 +223,18 @@ class KafkaSink final : public Sink {
   void write(Pending& rows, const Written& already) {
     bool begun = false;
     std::string mark_text;
-    Mark mark{.writer = writer_, .commit = rows.id(), .index = 0};
+    CommitHeader mark{.writer = writer_, .commit = rows.id(), .index = 0};
     rows.read([&](std::string_view block) {
       for (ByteReader in(block); !in.done(); ++mark.index) {
         Message message = take_pending_message(in);
         if (already.has(message, mark.index)) continue;
-        if (!std::exchange(begun, true)) patience_->retry([&] { producer_->begin(); });
+        if (!std::exchange(begun, true)) retry_->retry([&] { producer_->begin(); });
         mark.write(mark_text);
         message.mark = mark_text;
-        patience_->retry([&] { producer_->send(message); });
+        retry_->retry([&] { producer_->send(message); });
       }
     });
-    if (begun) raise_floors(patience_->retry([&] { return producer_->commit(); }));
+    if (begun) raise_floors(retry_->retry([&] { return producer_->commit(); }));
   }
 
   void raise_floors(const Offsets& reached) {
@@ -251,7 +251,7 @@ class KafkaSink final : public Sink {
       raise_floors(topic_->offsets(all_partitions(), Topic::latest));
     } catch (const Unavailable& error) {
       // The old floors are still right.
-      patience_->report(error.what());
+      retry_->report(error.what());
     }
   }
 
@@ -264,7 +264,7 @@ class KafkaSink final : public Sink {
 
   Port port_;
   std::unique_ptr<MessageEncoder> encoder_;
-  std::unique_ptr<Patience> patience_;
+  std::unique_ptr<Retry> retry_;
   std::unique_ptr<Topic> topic_;
   std::unique_ptr<Producer> producer_;
   std::uint64_t writer_ = 0;

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "kafka/connectors.hpp"
-#include "kafka/lookout.hpp"
+#include "kafka/topic_monitor.hpp"
 #include "weir/internal/connectors.hpp"
 
 namespace weir::detail::kafka {
@@ -12,20 +12,23 @@ namespace {
 
 class KafkaPartition final : public Partition {
  public:
-  KafkaPartition(const Fetcher& fetcher, Feed& feed) : fetcher_(fetcher), feed_(feed) {}
+  KafkaPartition(const Fetcher& fetcher, PartitionQueue& partition_queue)
+      : fetcher_(fetcher), partition_queue_(partition_queue) {}
 
-  [[nodiscard]] std::uint32_t number() const override { return static_cast<std::uint32_t>(feed_.partition()); }
-  [[nodiscard]] std::string name() const override { return feed_.name(); }
+  [[nodiscard]] std::uint32_t number() const override {
+    return static_cast<std::uint32_t>(partition_queue_.partition());
+  }
+  [[nodiscard]] std::string name() const override { return partition_queue_.name(); }
   Taken take(Chunk& chunk, std::size_t max_records) override {
     fetcher_.throw_if_failed();
-    return feed_.take(static_cast<MessageChunk&>(chunk), max_records);
+    return partition_queue_.take(static_cast<MessageChunk&>(chunk), max_records);
   }
-  [[nodiscard]] std::string position() override { return feed_.position().write(); }
-  [[nodiscard]] Extent extent() const override { return feed_.extent(); }
+  [[nodiscard]] std::string position() override { return partition_queue_.position().write(); }
+  [[nodiscard]] Extent extent() const override { return partition_queue_.extent(); }
 
  private:
   const Fetcher& fetcher_;
-  Feed& feed_;
+  PartitionQueue& partition_queue_;
 };
 
 /// As `Topic::offsets` takes it.
@@ -39,8 +42,8 @@ std::int64_t start_option(PortOptions& options) {
 }
 
 /// The topic, as far as it is this shard's, when the input is opened.
-struct Survey {
-  Layout layout;
+struct OffsetRanges {
+  TopicMetadata metadata;
   Offsets firsts;
   Offsets ends;
 };
@@ -62,16 +65,17 @@ class KafkaSource final : public Source {
   Partitions open(const SourceStart& start) override {
     port_ = start.port;
     std::unique_ptr<Topic> topic = connect_(settings_, port_, Role::reader);
-    Patience patience(port_, settings_);
-    const Survey survey = patience.retry([&] { return make_survey(*topic); });
-    Positions positions = start.saved.empty() ? patience.retry([&] { return fresh_positions(*topic, survey); })
-                                              : resumed_positions(start.saved, survey);
-    patience.recovered();
+    Retry retry(port_, settings_);
+    const OffsetRanges offset_ranges = retry.retry([&] { return make_offset_ranges(*topic); });
+    Positions positions = start.saved.empty() ? retry.retry([&] { return fresh_positions(*topic, offset_ranges); })
+                                              : resumed_positions(start.saved, offset_ranges);
+    retry.recovered();
 
     fetcher_ = std::make_unique<Fetcher>(settings_, start, positions.size());
     for (auto& [partition, position] : positions) fetcher_->add(partition, std::move(position));
-    Partitions partitions = partitions_of(fetcher_->feeds());
-    lookout_ = std::make_unique<Lookout>(std::move(topic), *fetcher_, settings_, port_, survey.layout, !until_end_);
+    Partitions partitions = partitions_of(fetcher_->partition_queues());
+    monitor_ = std::make_unique<TopicMonitor>(std::move(topic), *fetcher_, settings_, port_, offset_ranges.metadata,
+                                              !until_end_);
     return partitions;
   }
 
@@ -79,74 +83,80 @@ class KafkaSource final : public Source {
     return std::make_unique<MessageChunk>(make_message_decoder(format_, port_.schema, times_), port_.schema.stride);
   }
 
-  Partitions discover() override { return partitions_of(lookout_->take_new_feeds()); }
+  Partitions discover() override { return partitions_of(monitor_->take_new_partition_queues()); }
 
-  void checkpointed(const std::vector<SavedPartition>& partitions) override {
+  void checkpointed(const std::vector<PartitionPosition>& partitions) override {
     if (port_.recount || port_.check_only || !port_.checkpointed) return;
     Offsets offsets;
-    for (const SavedPartition& saved : partitions) {
+    for (const PartitionPosition& saved : partitions) {
       offsets[static_cast<std::int32_t>(saved.number)] = Position::read(saved.position).next;
     }
-    lookout_->commit_soon(std::move(offsets));
+    monitor_->commit_soon(std::move(offsets));
   }
 
  private:
   [[noreturn]] void refuse(const std::string& why) const { throw Error(about(settings_, why)); }
 
-  [[nodiscard]] Partitions partitions_of(const std::vector<Feed*>& feeds) const {
+  [[nodiscard]] Partitions partitions_of(const std::vector<PartitionQueue*>& partition_queues) const {
     Partitions partitions;
-    for (Feed* feed : feeds) partitions.push_back(std::make_unique<KafkaPartition>(*fetcher_, *feed));
+    for (PartitionQueue* partition_queue : partition_queues)
+      partitions.push_back(std::make_unique<KafkaPartition>(*fetcher_, *partition_queue));
     return partitions;
   }
 
-  Survey make_survey(Topic& topic) const {
-    const Layout layout = topic.describe();
-    const std::vector<std::int32_t> owned = owned_partitions(port_.shard, 0, layout.partitions);
+  OffsetRanges make_offset_ranges(Topic& topic) const {
+    const TopicMetadata metadata = topic.describe();
+    const std::vector<std::int32_t> owned = owned_partitions(port_.shard, 0, metadata.partitions);
     if (owned.empty()) {
       refuse(fmt::format("--shard {}/{} has nothing to read: the topic has only {} partitions", port_.shard.index,
-                         port_.shard.count, layout.partitions));
+                         port_.shard.count, metadata.partitions));
     }
-    return {
-        .layout = layout, .firsts = topic.offsets(owned, Topic::earliest), .ends = topic.offsets(owned, Topic::latest)};
+    return {.metadata = metadata,
+            .firsts = topic.offsets(owned, Topic::earliest),
+            .ends = topic.offsets(owned, Topic::latest)};
   }
 
-  [[nodiscard]] Position position_at(const Survey& survey, std::int32_t partition, std::int64_t offset) const {
-    Position position{.cluster = survey.layout.cluster, .topic = settings_.topic, .next = offset, .end = {}};
-    if (until_end_) position.end = survey.ends.at(partition);
+  [[nodiscard]] Position position_at(const OffsetRanges& offset_ranges, std::int32_t partition,
+                                     std::int64_t offset) const {
+    Position position{.cluster = offset_ranges.metadata.cluster, .topic = settings_.topic, .next = offset, .end = {}};
+    if (until_end_) position.end = offset_ranges.ends.at(partition);
     return position;
   }
 
-  Positions fresh_positions(Topic& topic, const Survey& survey) const {
-    Offsets starts = start_ == Topic::earliest ? survey.firsts : survey.ends;
-    if (start_ >= 0) starts = topic.offsets(owned_partitions(port_.shard, 0, survey.layout.partitions), start_);
+  Positions fresh_positions(Topic& topic, const OffsetRanges& offset_ranges) const {
+    Offsets starts = start_ == Topic::earliest ? offset_ranges.firsts : offset_ranges.ends;
+    if (start_ >= 0)
+      starts = topic.offsets(owned_partitions(port_.shard, 0, offset_ranges.metadata.partitions), start_);
     Positions positions;
     for (const auto& [partition, offset] : starts) {
-      positions[partition] = position_at(survey, partition, offset < 0 ? survey.ends.at(partition) : offset);
+      positions[partition] =
+          position_at(offset_ranges, partition, offset < 0 ? offset_ranges.ends.at(partition) : offset);
     }
     return positions;
   }
 
-  [[nodiscard]] Positions resumed_positions(const std::vector<SavedPartition>& saved, const Survey& survey) const {
+  [[nodiscard]] Positions resumed_positions(const std::vector<PartitionPosition>& saved,
+                                            const OffsetRanges& offset_ranges) const {
     Positions positions;
     bool ends_were_saved = false;
-    for (const SavedPartition& each : saved) {
+    for (const PartitionPosition& each : saved) {
       const auto partition = static_cast<std::int32_t>(each.number);
-      const Position was = read_position(each, survey);
-      Position& position = positions[partition] = position_at(survey, partition, was.next);
+      const Position was = read_position(each, offset_ranges);
+      Position& position = positions[partition] = position_at(offset_ranges, partition, was.next);
       if (until_end_ && was.end) position.end = was.end;
       if (each.ended) position.end = was.next;
       ends_were_saved |= was.end.has_value();
-      check_still_there(each.name, position, survey.firsts.at(partition), survey.ends.at(partition));
+      check_still_there(each.name, position, offset_ranges.firsts.at(partition), offset_ranges.ends.at(partition));
     }
     // Partitions added while the job was down hold nothing from before the saved ends.
     if (until_end_ && ends_were_saved) return positions;
-    for (const auto& [partition, first] : survey.firsts) {
-      positions.try_emplace(partition, position_at(survey, partition, first));
+    for (const auto& [partition, first] : offset_ranges.firsts) {
+      positions.try_emplace(partition, position_at(offset_ranges, partition, first));
     }
     return positions;
   }
 
-  [[nodiscard]] Position read_position(const SavedPartition& saved, const Survey& survey) const {
+  [[nodiscard]] Position read_position(const PartitionPosition& saved, const OffsetRanges& offset_ranges) const {
     Position position;
     try {
       position = Position::read(saved.position);
@@ -155,11 +165,11 @@ class KafkaSource final : public Source {
     }
     if (position.topic != settings_.topic)
       refuse(fmt::format("the checkpoint was reading the topic {}", position.topic));
-    if (!survey.layout.may_be_in(position.cluster)) {
-      refuse(fmt::format("this is the cluster {}, and the checkpoint was reading from {}", survey.layout.cluster,
-                         position.cluster));
+    if (!offset_ranges.metadata.may_be_in(position.cluster)) {
+      refuse(fmt::format("this is the cluster {}, and the checkpoint was reading from {}",
+                         offset_ranges.metadata.cluster, position.cluster));
     }
-    if (!survey.ends.contains(static_cast<std::int32_t>(saved.number))) {
+    if (!offset_ranges.ends.contains(static_cast<std::int32_t>(saved.number))) {
       refuse(fmt::format("the checkpoint was reading {}, which is no longer there", saved.name));
     }
     return position;
@@ -191,7 +201,7 @@ class KafkaSource final : public Source {
 
   Port port_;
   std::unique_ptr<Fetcher> fetcher_;
-  std::unique_ptr<Lookout> lookout_;
+  std::unique_ptr<TopicMonitor> monitor_;
 };
 
 }  // namespace

@@ -99,12 +99,12 @@ Message take_pending_message(ByteReader& in) {
   return message;
 }
 
-std::uint64_t Mark::writer_of(const std::string& run_id, const Port& port) {
+std::uint64_t CommitHeader::writer_of(const std::string& run_id, const Port& port) {
   const std::string identity = fmt::format("{}/{}/{}", run_id, port.name, port.shard.index);
   return XXH64(identity.data(), identity.size(), 0);
 }
 
-void Mark::write(std::string& out) const {
+void CommitHeader::write(std::string& out) const {
   constexpr std::size_t max_digits = 16;
   std::array<char, 1 + (3 * (1 + max_digits))> text{'1'};
   char* end = text.data() + 1;
@@ -115,9 +115,9 @@ void Mark::write(std::string& out) const {
   out.assign(text.data(), end);
 }
 
-std::optional<Mark> Mark::read(std::string_view text) {
+std::optional<CommitHeader> CommitHeader::read(std::string_view text) {
   if (!text.starts_with('1')) return std::nullopt;
-  Mark mark;
+  CommitHeader mark;
   const char* at = text.data() + 1;
   const char* end = text.data() + text.size();
   for (std::uint64_t* number : {&mark.writer, &mark.commit, &mark.index}) {

@@ -40,7 +40,7 @@ void append_pending_message(const Message& message, ByteWriter& out);
 Message take_pending_message(ByteReader& in);
 
 /// A message's header: `1:WRITER:COMMIT:INDEX`, in hexadecimal digits.
-struct Mark {
+struct CommitHeader {
   /// Tells this output of this life of the job from every other writer.
   std::uint64_t writer = 0;
   std::uint64_t commit = 0;
@@ -51,7 +51,7 @@ struct Mark {
   /// Replaces `out`.
   void write(std::string& out) const;
   /// Nothing if `text` is not a mark.
-  static std::optional<Mark> read(std::string_view text);
+  static std::optional<CommitHeader> read(std::string_view text);
 };
 
 }  // namespace weir::detail::kafka

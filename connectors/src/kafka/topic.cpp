@@ -30,7 +30,7 @@ class BrokerTopic final : public Topic {
   BrokerTopic(const TopicSettings& settings, const Port& port, Role role)
       : port_(port), client_(settings, port, control_setup(settings, port, role)) {}
 
-  Layout describe() override {
+  TopicMetadata describe() override {
     discard_events();
     return client_.describe();
   }

@@ -41,7 +41,7 @@ class NoSuchTopic : public Error {
 /// An offset for each partition.
 using Offsets = std::map<std::int32_t, std::int64_t>;
 
-struct Layout {
+struct TopicMetadata {
   /// Empty if the brokers do not tell.
   std::string cluster;
   std::int32_t partitions = 0;
@@ -94,7 +94,7 @@ class Topic {
 
   virtual ~Topic() = default;
   /// Throws NoSuchTopic, or Error if access is denied.
-  virtual Layout describe() = 0;
+  virtual TopicMetadata describe() = 0;
   /// The first offset at or after a time in epoch milliseconds, or `latest` where there is none. For a reader the
   /// end is the first open transaction; for a writer it is the end of the log.
   virtual Offsets offsets(const std::vector<std::int32_t>& partitions, std::int64_t time_ms) = 0;

@@ -29,7 +29,7 @@ using Parameters = std::vector<std::string>;
 using Answer = std::vector<std::vector<std::string>>;
 
 struct ExistingColumn {
-  /// As the layout spells it, if the database takes that for the same name.
+  /// As the definition spells it, if the database takes that for the same name.
   std::string name;
   std::string type;
   bool not_null = false;
@@ -47,7 +47,7 @@ struct ExistingTable {
   std::vector<UniqueKey> keys;
 };
 
-struct Survey {
+struct Catalog {
   std::optional<ExistingTable> table;
   bool has_commit_table = false;
 };
@@ -59,7 +59,7 @@ class Database {
   virtual ~Database() = default;
 
   /// Comes first, and changes nothing. Throws if it can tell that writing would fail.
-  virtual Survey survey() = 0;
+  virtual Catalog read_catalog() = 0;
   /// The type that a new table would give a field.
   [[nodiscard]] virtual std::string_view type_name(FieldType type) const = 0;
   /// Whether a column of `column_type` keeps the field's values as they are.
@@ -93,6 +93,6 @@ struct TableTarget {
 std::unique_ptr<Sink> make_table_sink(TableTarget target);
 
 /// Throws an Error that names every column at fault.
-void require_fit(const Layout& layout, const ExistingTable& table, const Database& database);
+void require_fit(const TableDefinition& definition, const ExistingTable& table, const Database& database);
 
 }  // namespace weir::detail::sql

@@ -19,9 +19,9 @@ bool is_true(PostgresConnection& connection, std::string_view condition, const P
   return connection.query(fmt::format("SELECT {}", condition), parameters)[0][0] == "t";
 }
 
-void require_possible_columns(const Layout& layout, int server_version) {
+void require_possible_columns(const TableDefinition& definition, int server_version) {
   constexpr std::array<std::string_view, 6> system_columns{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"};
-  for (const Column& column : layout.columns) {
+  for (const Column& column : definition.columns) {
     const auto refuse = [&](std::string_view reason) {
       throw Error(fmt::format("column {} {}", quote_name(column.name), reason));
     };
@@ -109,20 +109,20 @@ bool has_postgres_table(PostgresConnection& connection, const std::string& schem
   return !found.empty();
 }
 
-Survey survey_postgres(PostgresConnection& connection, const std::string& schema, const std::string& table,
-                       const Layout& layout, bool replaces) {
-  require_possible_columns(layout, connection.server_version());
+Catalog survey_postgres(PostgresConnection& connection, const std::string& schema, const std::string& table,
+                        const TableDefinition& definition, bool replaces) {
+  require_possible_columns(definition, connection.server_version());
   if (is_true(connection, "current_setting('transaction_read_only')::boolean")) throw Error("the server is read-only");
-  if (!layout.key.empty() && !is_true(connection, "has_database_privilege(current_database(), 'TEMPORARY')")) {
+  if (!definition.key.empty() && !is_true(connection, "has_database_privilege(current_database(), 'TEMPORARY')")) {
     throw Error("the user lacks the right to make TEMPORARY tables, which upserts go through");
   }
 
-  Survey found;
+  Catalog found;
   if (has_postgres_table(connection, schema, table)) {
     const std::string name = qualified(schema, table);
     std::vector<const char*> rights{"INSERT"};
-    if (!layout.key.empty()) rights.insert(rights.end(), {"SELECT", "UPDATE"});
-    if (layout.change || replaces) rights.insert(rights.end(), {"SELECT", "DELETE"});
+    if (!definition.key.empty()) rights.insert(rights.end(), {"SELECT", "UPDATE"});
+    if (definition.change || replaces) rights.insert(rights.end(), {"SELECT", "DELETE"});
     require_rights(connection, name, rights);
     found.table = ExistingTable{postgres_columns(connection, name), postgres_keys(connection, name)};
   }

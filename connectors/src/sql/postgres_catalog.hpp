@@ -13,8 +13,8 @@ std::string find_schema(PostgresConnection& connection, const PostgresAddress& a
 /// Throws if the name belongs to something else, such as a view.
 bool has_postgres_table(PostgresConnection& connection, const std::string& schema, const std::string& table);
 
-/// Throws if the server cannot take the layout, or if the user lacks a right that writing it needs.
-Survey survey_postgres(PostgresConnection& connection, const std::string& schema, const std::string& table,
-                       const Layout& layout, bool replaces);
+/// Throws if the server cannot take the definition, or if the user lacks a right that writing it needs.
+Catalog survey_postgres(PostgresConnection& connection, const std::string& schema, const std::string& table,
+                        const TableDefinition& definition, bool replaces);
 
 }  // namespace weir::detail::sql

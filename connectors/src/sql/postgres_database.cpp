@@ -19,12 +19,16 @@ constexpr const char* take_named_lock = "SELECT pg_advisory_xact_lock(2003134834
 class PostgresDatabase final : public Database {
  public:
   PostgresDatabase(PostgresAddress address, const SinkStart& start, const RowCodec& codec)
-      : address_(std::move(address)), start_(start), codec_(codec), layout_(codec.layout()), formatter_(layout_) {}
+      : address_(std::move(address)),
+        start_(start),
+        codec_(codec),
+        definition_(codec.definition()),
+        formatter_(definition_) {}
 
-  Survey survey() override {
+  Catalog read_catalog() override {
     schema_ = find_schema(connection(), address_);
     table_ = in_schema(address_.table);
-    return survey_postgres(connection(), schema_, address_.table, layout_, start_.replace.has_value());
+    return survey_postgres(connection(), schema_, address_.table, definition_, start_.replace.has_value());
   }
 
   [[nodiscard]] std::string_view type_name(FieldType type) const override { return postgres_type_name(type); }
@@ -42,18 +46,18 @@ class PostgresDatabase final : public Database {
 
   void create_missing(const std::string& commit_table_definition) override {
     std::string key;
-    if (!layout_.key.empty()) {
-      key = fmt::format(", {} ({})", layout_.key_is_nullable() ? "UNIQUE NULLS NOT DISTINCT" : "PRIMARY KEY",
-                        key_list(layout_));
+    if (!definition_.key.empty()) {
+      key = fmt::format(", {} ({})", definition_.key_is_nullable() ? "UNIQUE NULLS NOT DISTINCT" : "PRIMARY KEY",
+                        key_list(definition_));
     }
     create(std::string(commit_table_name), commit_table_definition);
-    create(address_.table, fmt::format("({}{})", column_definitions(layout_, postgres_type_name), key));
+    create(address_.table, fmt::format("({}{})", column_definitions(definition_, postgres_type_name), key));
   }
 
   void write(Pending& rows, const std::optional<TimeSpan>& replace) override {
-    if (layout_.key.empty()) {
+    if (definition_.key.empty()) {
       if (replace) delete_span(*replace);
-      copy_rows(fmt::format("{} ({})", table_, column_list(layout_)), rows);
+      copy_rows(fmt::format("{} ({})", table_, column_list(definition_)), rows);
       return;
     }
     if (!has_stage_) create_stage();
@@ -103,8 +107,8 @@ class PostgresDatabase final : public Database {
   /// Its columns are c0, c1 and so on, with the table's own types, so no field's name can clash with the last two.
   void create_stage() {
     std::vector<std::string> columns;
-    columns.reserve(layout_.columns.size());
-    for (const Column& column : layout_.columns) {
+    columns.reserve(definition_.columns.size());
+    for (const Column& column : definition_.columns) {
       columns.push_back(fmt::format("{} AS c{}", quote_name(column.name), columns.size()));
     }
     connection().query(
@@ -123,7 +127,7 @@ class PostgresDatabase final : public Database {
     bool any_deletes = false;
     codec_.decode(rows, [&](std::span<const Cell> cells, bool deletes) {
       formatter_.append(cells, piece);
-      if (!layout_.key.empty()) {
+      if (!definition_.key.empty()) {
         const fmt::format_int number(++place);
         piece.append(1, '\t').append(number.data(), number.size()).append(deletes ? "\tt" : "\tf");
       }
@@ -143,15 +147,15 @@ class PostgresDatabase final : public Database {
     // Two recounts at once would not see each other's rows, and so would both leave theirs.
     connection().query(take_named_lock, {table_});
     connection().query(
-        fmt::format("DELETE FROM {0} WHERE {1} >= $1 AND {1} < $2", table_, quote_name(layout_.event_time().name)),
+        fmt::format("DELETE FROM {0} WHERE {1} >= $1 AND {1} < $2", table_, quote_name(definition_.event_time().name)),
         {format_time(span.from), format_time(span.to)});
   }
 
   /// A key that is written again after its retraction comes back with `upsert_latest`.
   void delete_retracted() {
     std::vector<std::string> matches;
-    for (const std::size_t index : layout_.key) {
-      const Column& column = layout_.columns[index];
+    for (const std::size_t index : definition_.key) {
+      const Column& column = definition_.columns[index];
       const std::string held = "target." + quote_name(column.name);
       // IS NOT DISTINCT FROM cannot use an index.
       matches.push_back(column.nullable
@@ -166,25 +170,26 @@ class PostgresDatabase final : public Database {
   /// Applying rows in order leaves each key's last one.
   void upsert_latest() {
     std::vector<std::string> columns;
-    columns.reserve(layout_.columns.size());
-    for (std::size_t index = 0; index < layout_.columns.size(); ++index) columns.push_back(fmt::format("c{}", index));
+    columns.reserve(definition_.columns.size());
+    for (std::size_t index = 0; index < definition_.columns.size(); ++index)
+      columns.push_back(fmt::format("c{}", index));
     std::vector<std::string> key;
-    key.reserve(layout_.key.size());
-    for (const std::size_t index : layout_.key) {
+    key.reserve(definition_.key.size());
+    for (const std::size_t index : definition_.key) {
       // Any order brings equal keys together, and that of bytes is the quickest.
-      key.push_back(columns[index] + (layout_.columns[index].type == FieldType::text ? " COLLATE \"C\"" : ""));
+      key.push_back(columns[index] + (definition_.columns[index].type == FieldType::text ? " COLLATE \"C\"" : ""));
     }
     connection().query(fmt::format(
         "INSERT INTO {0} AS target ({1}) SELECT {2} FROM (SELECT DISTINCT ON ({3}) * FROM pg_temp.weir_stage "
         "ORDER BY {3}, place DESC) AS latest WHERE NOT deletes {4}",
-        table_, column_list(layout_), fmt::join(columns, ", "), fmt::to_string(fmt::join(key, ", ")),
-        upsert_clause(layout_)));
+        table_, column_list(definition_), fmt::join(columns, ", "), fmt::to_string(fmt::join(key, ", ")),
+        upsert_clause(definition_)));
   }
 
   PostgresAddress address_;
   const SinkStart& start_;
   const RowCodec& codec_;
-  const Layout& layout_;
+  const TableDefinition& definition_;
   CopyFormatter formatter_;
   std::string schema_;
   /// Quoted, with its schema.

@@ -141,12 +141,12 @@ bool postgres_holds(std::string_view column_type, FieldType type) {
   return column_type == "interval(6)";
 }
 
-CopyFormatter::CopyFormatter(const Layout& layout) : times_(layout.columns.size()) {
+CopyFormatter::CopyFormatter(const TableDefinition& definition) : times_(definition.columns.size()) {
   const auto is_text_key = [](const Column& column) { return column.in_key && column.type == FieldType::text; };
-  const auto text_keys = static_cast<std::size_t>(std::ranges::count_if(layout.columns, is_text_key));
+  const auto text_keys = static_cast<std::size_t>(std::ranges::count_if(definition.columns, is_text_key));
   // An index has at most 32 columns.
-  const std::size_t room = key_bytes - (key_bytes_per_column * std::min<std::size_t>(layout.key.size(), 32));
-  for (const Column& column : layout.columns) {
+  const std::size_t room = key_bytes - (key_bytes_per_column * std::min<std::size_t>(definition.key.size(), 32));
+  for (const Column& column : definition.columns) {
     kinds_.push_back(cell_kind(column.type));
     longest_texts_.push_back(is_text_key(column) ? std::max(room / text_keys, hash_suffix_bytes) : SIZE_MAX);
   }

@@ -19,7 +19,7 @@ bool postgres_holds(std::string_view column_type, FieldType type);
 /// Writes rows in COPY's text form, which suits whatever type the user gave a column. Belongs to one thread.
 class CopyFormatter {
  public:
-  explicit CopyFormatter(const Layout& layout);
+  explicit CopyFormatter(const TableDefinition& definition);
 
   /// With no line end.
   void append(std::span<const Cell> cells, std::string& out);

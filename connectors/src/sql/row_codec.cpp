@@ -130,7 +130,7 @@ void take_cell(ByteReader& in, CellKind kind, Cell& cell) {
 
 struct StoredColumn {
   CellKind kind;
-  /// Its index in the layout; one past the last if the job no longer has it.
+  /// Its index in the definition; one past the last if the job no longer has it.
   std::size_t index;
 };
 
@@ -140,18 +140,18 @@ struct StoredColumn {
       column.name));
 }
 
-std::vector<StoredColumn> match_columns(std::string_view header, const Layout& layout) {
+std::vector<StoredColumn> match_columns(std::string_view header, const TableDefinition& definition) {
   std::vector<StoredColumn> stored;
   for (ByteReader in(header); !in.done();) {
     const auto kind = take<CellKind>(in);
-    const auto fields = std::span(layout.columns).first(layout.columns.size() - 1);
+    const auto fields = std::span(definition.columns).first(definition.columns.size() - 1);
     const auto found = std::ranges::find(fields, take_text(in), &Column::name);
     if (found != fields.end() && cell_kind(found->type) != kind) refuse_changed_field(*found);
     stored.push_back(
-        {kind, found == fields.end() ? layout.columns.size() : static_cast<std::size_t>(found - fields.begin())});
+        {kind, found == fields.end() ? definition.columns.size() : static_cast<std::size_t>(found - fields.begin())});
   }
-  for (const std::size_t index : layout.key) {
-    if (std::ranges::count(stored, index, &StoredColumn::index) == 0) refuse_changed_field(layout.columns[index]);
+  for (const std::size_t index : definition.key) {
+    if (std::ranges::count(stored, index, &StoredColumn::index) == 0) refuse_changed_field(definition.columns[index]);
   }
   return stored;
 }
@@ -179,7 +179,7 @@ CellKind cell_kind(FieldType type) {
   }
 }
 
-RowCodec::RowCodec(Schema schema) : schema_(std::move(schema)), layout_(schema_) {
+RowCodec::RowCodec(Schema schema) : schema_(std::move(schema)), definition_(schema_) {
   ByteWriter header;
   for (const Field& field : schema_.fields) {
     put(header, cell_kind(field.type));
@@ -190,7 +190,7 @@ RowCodec::RowCodec(Schema schema) : schema_(std::move(schema)), layout_(schema_)
 
 bool RowCodec::encode(const Rows& rows, std::string& out) const {
   ByteWriter batch;
-  batch.reserve(header_.size() + (rows.count * layout_.columns.size() * 12));
+  batch.reserve(header_.size() + (rows.count * definition_.columns.size() * 12));
   put(batch, rows_version);
   put_text(batch, header_);
   batch.append_length(rows.count);
@@ -198,7 +198,8 @@ bool RowCodec::encode(const Rows& rows, std::string& out) const {
   CellWriter cells(batch);
   for (std::size_t row = 0; row < rows.count; ++row) {
     const std::byte* record = rows.data + (row * schema_.stride);
-    const Change* change = layout_.change ? field_value<Change>(schema_.fields[*layout_.change], record) : nullptr;
+    const Change* change =
+        definition_.change ? field_value<Change>(schema_.fields[*definition_.change], record) : nullptr;
     put(batch, change != nullptr && *change == Change::retraction);
     put(batch, rows.meta[row].time);
     for (const Field& field : schema_.fields) cells.write(field, record);
@@ -208,7 +209,7 @@ bool RowCodec::encode(const Rows& rows, std::string& out) const {
 }
 
 void RowCodec::decode(Pending& rows, const RowConsumer& consume) const {
-  const std::size_t width = layout_.columns.size();
+  const std::size_t width = definition_.columns.size();
   std::vector<Cell> cells;
   std::vector<StoredColumn> stored;
   std::string matched_header;
@@ -219,14 +220,14 @@ void RowCodec::decode(Pending& rows, const RowConsumer& consume) const {
         throw Error("the checkpoint holds rows for another kind of output, or from a later release of weir");
       }
       if (const std::string_view header = take_text(in); cells.empty() || header != matched_header) {
-        stored = match_columns(header, layout_);
+        stored = match_columns(header, definition_);
         matched_header = header;
         cells.assign(width + 1, {});
       }
       Cell& event_time = cells[width - 1];
       event_time.present = true;
       for (std::uint64_t left = in.take_length(); left > 0; --left) {
-        const bool deletes = take<std::uint8_t>(in) != 0 && !layout_.key.empty();
+        const bool deletes = take<std::uint8_t>(in) != 0 && !definition_.key.empty();
         event_time.integer = take<std::int64_t>(in);
         for (const StoredColumn& column : stored) take_cell(in, column.kind, cells[column.index]);
         consume(std::span(cells).first(width), deletes);

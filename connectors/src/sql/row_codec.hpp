@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "sql/layout.hpp"
+#include "sql/table_definition.hpp"
 #include "weir/decimal.hpp"
 #include "weir/detail/sink.hpp"
 #include "weir/pending.hpp"
@@ -28,7 +28,7 @@ struct Cell {
   std::string_view text;
 };
 
-/// The cells are in the layout's order, and last for the call.
+/// The cells are in the definition's order, and last for the call.
 using RowConsumer = std::function<void(std::span<const Cell> cells, bool deletes)>;
 
 /// Immutable, so threads may share it.
@@ -36,7 +36,7 @@ class RowCodec {
  public:
   explicit RowCodec(Schema schema);
 
-  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] const TableDefinition& definition() const { return definition_; }
 
   /// Returns whether any text had a NUL or a byte that is not UTF-8. Tables cannot hold those, so they become `\xNN`.
   bool encode(const Rows& rows, std::string& out) const;
@@ -46,7 +46,7 @@ class RowCodec {
 
  private:
   Schema schema_;
-  Layout layout_;
+  TableDefinition definition_;
   std::string header_;
 };
 

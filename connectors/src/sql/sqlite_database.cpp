@@ -29,11 +29,11 @@ class SqliteDatabase final : public Database {
   SqliteDatabase(SqliteAddress address, const SinkStart& start, const RowCodec& codec)
       : address_(std::move(address)),
         codec_(codec),
-        layout_(codec.layout()),
+        definition_(codec.definition()),
         table_(quote_name(address_.table)),
         durable_(start.port.checkpointed || start.replace) {}
 
-  Survey survey() override {
+  Catalog read_catalog() override {
     refuse_clashing_names();
     const std::string folder = std::filesystem::path(address_.file).parent_path();
     require_writable(folder.empty() ? "." : folder + "/", W_OK | X_OK);
@@ -41,7 +41,7 @@ class SqliteDatabase final : public Database {
     require_writable(address_.file, R_OK | W_OK);
 
     connection_ = std::make_unique<SqliteConnection>(address_.file, SqliteConnection::Access::look);
-    Survey found;
+    Catalog found;
     if (has_table(address_.table)) found.table = ExistingTable{existing_columns(), existing_keys()};
     found.has_commit_table = has_table(std::string(commit_table_name));
     return found;
@@ -65,13 +65,13 @@ class SqliteDatabase final : public Database {
 
   void create_missing(const std::string& commit_table_definition) override {
     std::string key;
-    if (!layout_.key.empty()) {
-      key = fmt::format(", {} ({})", layout_.key_is_nullable() ? "UNIQUE" : "PRIMARY KEY", key_list(layout_));
+    if (!definition_.key.empty()) {
+      key = fmt::format(", {} ({})", definition_.key_is_nullable() ? "UNIQUE" : "PRIMARY KEY", key_list(definition_));
     }
     // Without a rowid, an upsert walks one tree and not two.
-    const bool clustered = !layout_.key.empty() && !layout_.key_is_nullable();
+    const bool clustered = !definition_.key.empty() && !definition_.key_is_nullable();
     connection_->query(fmt::format("CREATE TABLE IF NOT EXISTS {} ({}{}){}", table_,
-                                   column_definitions(layout_, sqlite_type_name), key,
+                                   column_definitions(definition_, sqlite_type_name), key,
                                    clustered ? " WITHOUT ROWID" : ""));
     connection_->query(fmt::format("CREATE TABLE IF NOT EXISTS {} {}", commit_table(), commit_table_definition));
   }
@@ -81,13 +81,14 @@ class SqliteDatabase final : public Database {
     if (binders_.empty()) make_binders();
     SqliteStatement insert = connection_->prepare(insert_sql());
     std::optional<SqliteStatement> erase;
-    if (!layout_.key.empty()) erase = connection_->prepare(delete_sql());
+    if (!definition_.key.empty()) erase = connection_->prepare(delete_sql());
 
     codec_.decode(rows, [&](std::span<const Cell> cells, bool deletes) {
       // A unique index takes no two NULLs for the same, so the upsert would not find such a row.
-      if (erase && (deletes || std::ranges::any_of(layout_.key, [&](auto index) { return !cells[index].present; }))) {
+      if (erase &&
+          (deletes || std::ranges::any_of(definition_.key, [&](auto index) { return !cells[index].present; }))) {
         int slot = 0;
-        for (const std::size_t index : layout_.key) binders_[index].bind(*erase, ++slot, cells[index]);
+        for (const std::size_t index : definition_.key) binders_[index].bind(*erase, ++slot, cells[index]);
         erase->step();
       }
       if (deletes) return;
@@ -103,7 +104,7 @@ class SqliteDatabase final : public Database {
  private:
   void refuse_clashing_names() const {
     std::set<std::string> seen;
-    for (const Column& column : layout_.columns) {
+    for (const Column& column : definition_.columns) {
       if (!seen.insert(lower_case(column.name)).second) {
         throw Error(fmt::format("two fields need the column {}, since SQLite ignores case", quote_name(column.name)));
       }
@@ -130,7 +131,7 @@ class SqliteDatabase final : public Database {
   }
 
   [[nodiscard]] std::string as_in_layout(const std::string& name) const {
-    for (const Column& column : layout_.columns) {
+    for (const Column& column : definition_.columns) {
       if (lower_case(column.name) == lower_case(name)) return column.name;
     }
     return name;
@@ -169,22 +170,23 @@ class SqliteDatabase final : public Database {
 
   void make_binders() {
     const std::vector<ExistingColumn> existing = existing_columns();
-    for (const Column& column : layout_.columns) {
+    for (const Column& column : definition_.columns) {
       const auto found = std::ranges::find(existing, column.name, &ExistingColumn::name);
       binders_.emplace_back(column.type, found == existing.end() ? Affinity::none : affinity_of(found->type));
     }
   }
 
   [[nodiscard]] std::string insert_sql() const {
-    const std::vector<char> slots(layout_.columns.size(), '?');
-    return fmt::format("INSERT INTO {} AS target ({}) VALUES ({}) {}", table_, column_list(layout_),
-                       fmt::join(slots, ", "), layout_.key.empty() ? "" : upsert_clause(layout_));
+    const std::vector<char> slots(definition_.columns.size(), '?');
+    return fmt::format("INSERT INTO {} AS target ({}) VALUES ({}) {}", table_, column_list(definition_),
+                       fmt::join(slots, ", "), definition_.key.empty() ? "" : upsert_clause(definition_));
   }
 
   [[nodiscard]] std::string delete_sql() const {
     std::vector<std::string> matches;
-    matches.reserve(layout_.key.size());
-    for (const std::size_t index : layout_.key) matches.push_back(quote_name(layout_.columns[index].name) + " IS ?");
+    matches.reserve(definition_.key.size());
+    for (const std::size_t index : definition_.key)
+      matches.push_back(quote_name(definition_.columns[index].name) + " IS ?");
     return fmt::format("DELETE FROM {} WHERE {}", table_, fmt::join(matches, " AND "));
   }
 
@@ -192,13 +194,13 @@ class SqliteDatabase final : public Database {
     // As text, `.123Z` sorts after `.123456Z`; without the Z it sorts before. The looser bounds can use an index.
     connection_->query(fmt::format("DELETE FROM {0} WHERE {1} >= substr($1, 1, 19) AND {1} < substr($2, 1, 19) || '~' "
                                    "AND rtrim({1}, 'Z') >= rtrim($1, 'Z') AND rtrim({1}, 'Z') < rtrim($2, 'Z')",
-                                   table_, quote_name(layout_.event_time().name)),
+                                   table_, quote_name(definition_.event_time().name)),
                        {format_time(span.from), format_time(span.to)});
   }
 
   SqliteAddress address_;
   const RowCodec& codec_;
-  const Layout& layout_;
+  const TableDefinition& definition_;
   std::string table_;
   bool durable_;
   std::vector<SqliteBinder> binders_;

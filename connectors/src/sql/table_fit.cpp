@@ -18,38 +18,38 @@ std::optional<std::string> column_fault(const Column& column, const ExistingTabl
   return std::nullopt;
 }
 
-std::optional<std::string> key_fault(const Layout& layout, const ExistingTable& table) {
-  if (layout.key.empty()) return std::nullopt;
+std::optional<std::string> key_fault(const TableDefinition& definition, const ExistingTable& table) {
+  if (definition.key.empty()) return std::nullopt;
   std::vector<std::string> names;
-  names.reserve(layout.key.size());
-  for (const std::size_t index : layout.key) names.push_back(layout.columns[index].name);
+  names.reserve(definition.key.size());
+  for (const std::size_t index : definition.key) names.push_back(definition.columns[index].name);
 
-  const bool nullable = layout.key_is_nullable();
+  const bool nullable = definition.key_is_nullable();
   for (const ExistingTable::UniqueKey& key : table.keys) {
     if (std::ranges::is_permutation(key.columns, names) && (key.takes_absent_values || !nullable)) return std::nullopt;
   }
   return fmt::format("it has no {} on exactly ({})",
                      nullable ? "unique index with NULLS NOT DISTINCT" : "primary key or unique index",
-                     key_list(layout));
+                     key_list(definition));
 }
 
 }  // namespace
 
-void require_fit(const Layout& layout, const ExistingTable& table, const Database& database) {
+void require_fit(const TableDefinition& definition, const ExistingTable& table, const Database& database) {
   std::vector<std::string> faults;
-  for (const Column& column : layout.columns) {
+  for (const Column& column : definition.columns) {
     if (const auto fault = column_fault(column, table, database)) {
       faults.push_back(fmt::format("column {} {}", quote_name(column.name), *fault));
     }
   }
   for (const ExistingColumn& column : table.columns) {
     const bool needs_value = column.not_null && !column.has_default && !column.generated;
-    if (needs_value && std::ranges::count(layout.columns, column.name, &Column::name) == 0) {
+    if (needs_value && std::ranges::count(definition.columns, column.name, &Column::name) == 0) {
       faults.push_back(
           fmt::format("column {} is NOT NULL with no default, and no field fills it", quote_name(column.name)));
     }
   }
-  if (const auto fault = key_fault(layout, table)) faults.push_back(*fault);
+  if (const auto fault = key_fault(definition, table)) faults.push_back(*fault);
   if (!faults.empty()) throw Error(fmt::format("the table does not fit the rows: {}", fmt::join(faults, "; ")));
 }
 

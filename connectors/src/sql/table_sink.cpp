@@ -40,11 +40,11 @@ class TableSink final : public Sink {
     last_commit_ = start_.resume ? start_.resume->last_commit : 0;
 
     persist([&] {
-      const Survey survey = database_->survey();
-      if (survey.table) require_fit(codec_->layout(), *survey.table, *database_);
-      const auto record = survey.has_commit_table ? log_->read() : std::nullopt;
-      if (start_.resume) require_agreement(*start_.resume, record, survey.table.has_value());
-      prepared_ = survey.table && record && record->run_id == start_.run_id && start_.resume;
+      const Catalog catalog = database_->read_catalog();
+      if (catalog.table) require_fit(codec_->definition(), *catalog.table, *database_);
+      const auto record = catalog.has_commit_table ? log_->read() : std::nullopt;
+      if (start_.resume) require_agreement(*start_.resume, record, catalog.table.has_value());
+      prepared_ = catalog.table && record && record->run_id == start_.run_id && start_.resume;
     });
   }
 

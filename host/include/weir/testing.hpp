@@ -43,7 +43,7 @@ class Harness {
   ~Harness();
 
   /// The watermark follows, by the input's delay.
-  template <detail::Record T>
+  template <detail::RecordType T>
   void feed(const std::string& input, const T& record, std::size_t partition = 0) {
     feed_record(input, detail::schema_of<T>(), &record, partition);
   }
@@ -59,7 +59,7 @@ class Harness {
   void finish();
 
   /// All the output's rows so far, in the order written. `T`'s fields name columns.
-  template <detail::Record T>
+  template <detail::RecordType T>
   [[nodiscard]] std::vector<T> rows(const std::string& output) const {
     std::vector<T> found(json(output).size());
     read_rows(output, detail::schema_of<T>(), found.data());

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "planning/address.hpp"
-#include "planning/file_claims.hpp"
+#include "planning/file_conflicts.hpp"
 #include "planning/run_flags.hpp"
 #include "weir/error.hpp"
 #include "weir/internal/connectors.hpp"
@@ -62,7 +62,7 @@ class Binder {
     if (to_stdout) outputs_[graph.outputs.front().name] = {standard_stream};
     for (auto& input : graph.inputs) bind_input(input);
     for (auto& output : graph.outputs) bind_output(output);
-    if (!summary_file.empty()) claims_.write_afterwards("the summary", summary_file);
+    if (!summary_file.empty()) conflicts_.write_afterwards("the summary", summary_file);
     for (const auto& [port, options] : options_) options.refuse_unknown();
   }
 
@@ -119,7 +119,7 @@ class Binder {
       return;
     }
     input.source = make_file_source(addresses, options);
-    claims_.read("the input " + input.name, addresses, input.source->traits().live || !plan_.checkpoint_dir.empty());
+    conflicts_.read("the input " + input.name, addresses, input.source->traits().live || !plan_.checkpoint_dir.empty());
   }
 
   void bind_output(OutputSpec& output) {
@@ -130,7 +130,7 @@ class Binder {
       output.sink = make_sink(who, bound->second.front(), options);
     } else if (!output.sink && !output_dir_.empty() && output.name != "rejected") {
       const std::string path = std::filesystem::path(output_dir_) / (output.name + ".jsonl");
-      claims_.write(who, path);
+      conflicts_.write(who, path);
       output.sink = make_file_sink(path, options, *plan_.files, true);
     }
   }
@@ -138,15 +138,15 @@ class Binder {
   std::unique_ptr<Sink> make_sink(const std::string& who, const std::string& address, PortOptions& options) {
     switch (address_kind(address)) {
       case AddressKind::file:
-        claims_.write(who, address);
+        conflicts_.write(who, address);
         return make_file_sink(address, options, *plan_.files, lies_in_output_dir(address));
       case AddressKind::kafka:
         return make_kafka_sink(address, options);
       case AddressKind::sqlite:
-        claims_.write_table(who, address);
+        conflicts_.write_table(who, address);
         return make_sqlite_sink(address, options);
       case AddressKind::postgresql:
-        claims_.write_table(who, address);
+        conflicts_.write_table(who, address);
         return make_postgresql_sink(address, options);
       case AddressKind::unknown:
         break;
@@ -168,7 +168,7 @@ class Binder {
   Addresses outputs_;
   std::map<std::string, std::map<std::string, std::string>> settings_;
   std::map<std::string, PortOptions> options_;
-  FileClaims claims_;
+  FileConflicts conflicts_;
 };
 
 }  // namespace

@@ -158,8 +158,7 @@ void ScriptedRun::start(unsigned workers) {
 
   execution_ = std::make_unique<Execution>(std::move(plan));
   execution_->start();
-  for (const Strand* strand : execution_->strands())
-    tasks_.insert(tasks_.end(), strand->tasks.begin(), strand->tasks.end());
+  for (const TaskLoop* loop : execution_->loops()) tasks_.insert(tasks_.end(), loop->tasks.begin(), loop->tasks.end());
   settle();
 }
 

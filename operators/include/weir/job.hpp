@@ -69,9 +69,9 @@ class Job {
   template <class T>
   Stream<T> input(std::string name, EventTime<T> time, InputOptions options = {},
                   std::unique_ptr<Source<T>> source = nullptr) {
-    if constexpr (detail::Record<T>) {
+    if constexpr (detail::RecordType<T>) {
       detail::InputSpec spec{std::move(name), detail::schema_of<T>(), std::move(options.columns),
-                             options.delay,   options.idle,           detail::RecordsOf<T>::make,
+                             options.delay,   options.idle,           detail::RecordBufferOf<T>::make,
                              nullptr};
       if (source)
         spec.source = detail::adapt_source(

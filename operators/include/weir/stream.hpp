@@ -234,7 +234,7 @@ class KeyedStream {
     }
     [[maybe_unused]] const auto next_output = [&] {
       detail::Link output = link;
-      ++link.id.port;
+      ++link.id.outlet;
       return output;
     };
     std::tuple<Stream<Outputs>...> streams{Stream<Outputs>(next_output())...};

@@ -31,7 +31,7 @@ struct LaneReport {
 /// Thread-safe.
 class BarrierReports {
  public:
-  BarrierReports(std::size_t tasks, Strand& collector) : tasks_(tasks), collector_(collector) {}
+  BarrierReports(std::size_t tasks, TaskLoop& collector) : tasks_(tasks), collector_(collector) {}
 
   void hand_in(const LaneReport& report) {
     const std::lock_guard lock(mutex_);
@@ -48,7 +48,7 @@ class BarrierReports {
 
  private:
   std::size_t tasks_;
-  Strand& collector_;
+  TaskLoop& collector_;
   std::mutex mutex_;
   std::vector<LaneReport> reports_;
 };

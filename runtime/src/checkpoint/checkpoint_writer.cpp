@@ -68,7 +68,7 @@ void CheckpointWriter::publish(Cut cut, const std::vector<LaneReport>& reports) 
     spill(output);
     Spilled spilled = std::exchange(spilled_[output], {});
     if (spilled.segments.empty()) continue;
-    OutputRecord& record = *find_named(saved_.outputs, job_.outputs[output].name());
+    SavedOutput& record = *find_named(saved_.outputs, job_.outputs[output].name());
     record.pending_rows = spilled.rows;
     record.pending_bytes = spilled.bytes;
     manifest.chains[output_chain(record.name)] = std::move(spilled.segments);
@@ -94,7 +94,7 @@ void CheckpointWriter::save_operators(const std::vector<LaneReport>& reports, Ma
   for (const LaneReport& report : reports) {
     if (report.state == nullptr) continue;
     const Node& node = job_.graph().nodes[report.node];
-    OperatorRecord* record = find_named(saved_.operators, node.name);
+    SavedOperator* record = find_named(saved_.operators, node.name);
     if (record == nullptr) record = &saved_.operators.emplace_back(describe_operator(node));
     record->watermark = report.watermark;  // Every lane has had the same marks, so they agree.
     record->last_time = std::max(record->last_time, report.last_time);
@@ -108,13 +108,13 @@ void CheckpointWriter::save_operators(const std::vector<LaneReport>& reports, Ma
       manifest.chains[transient_chain(node.name, report.lane)] = {add(report.transient->parts())};
     }
   }
-  std::ranges::sort(saved_.operators, {}, &OperatorRecord::name);
+  std::ranges::sort(saved_.operators, {}, &SavedOperator::name);
 }
 
 bool CheckpointWriter::commit() {
   if (!has_pending_rows(saved_)) return false;
   for (Output& output : job_.outputs) {
-    OutputRecord* record = find_named(saved_.outputs, output.name());
+    SavedOutput* record = find_named(saved_.outputs, output.name());
     if (record == nullptr || record->pending_bytes == 0) continue;
     RowsInStore pending(saved_.id, store_, chain_of(*store_.latest(), output_chain(record->name)));
     output.commit(pending, record->pending_rows);

@@ -15,14 +15,14 @@ CheckpointReport inspect_checkpoint(FileSystem& files, const std::string& direct
   const SavedJob saved = decode_header(manifest.header);
   CheckpointReport report{
       saved.name, saved.id, saved.taken_at, saved.workers, saved.finished, store.bytes_on_disk(), {}, {}, {}};
-  for (const InputRecord& input : saved.inputs) {
+  for (const SavedInput& input : saved.inputs) {
     report.inputs.push_back({input.name, {}});
-    for (const PartitionRecord& partition : input.partitions) {
+    for (const SavedPartition& partition : input.partitions) {
       report.inputs.back().partitions.push_back(
           {partition.name, partition.records, partition.ended ? plus_infinity : partition.watermark});
     }
   }
-  for (const OperatorRecord& record : saved.operators) {
+  for (const SavedOperator& record : saved.operators) {
     std::uint64_t bytes = 0;
     for (std::size_t lane = 0; lane < saved.workers; ++lane) {
       for (const std::string& name : {state_chain(record.name, lane), transient_chain(record.name, lane)}) {
@@ -31,7 +31,7 @@ CheckpointReport inspect_checkpoint(FileSystem& files, const std::string& direct
     }
     report.operators.push_back({record.name, record.settings, record.watermark, record.keys, bytes});
   }
-  for (const OutputRecord& output : saved.outputs)
+  for (const SavedOutput& output : saved.outputs)
     report.outputs.push_back({output.name, output.rows_committed, output.pending_rows});
   return report;
 }

@@ -56,7 +56,7 @@ std::optional<std::string> difference(const Settings& saved, const Settings& now
 }
 
 void check_inputs(const SavedJob& saved, const Graph& graph) {
-  for (const InputRecord& input : saved.inputs) {
+  for (const SavedInput& input : saved.inputs) {
     const InputSpec* spec = find_named(graph.inputs, input.name);
     if (spec == nullptr) {
       throw Error(fmt::format("it holds the position of input '{}', which the job no longer has. {}", input.name,
@@ -69,7 +69,7 @@ void check_inputs(const SavedJob& saved, const Graph& graph) {
 }
 
 void check_outputs(const SavedJob& saved, const Graph& graph) {
-  for (const OutputRecord& output : saved.outputs) {
+  for (const SavedOutput& output : saved.outputs) {
     const OutputSpec* spec = find_named(graph.outputs, output.name);
     const bool bound = spec != nullptr && spec->sink;
     if (!bound && output.pending_bytes > 0) {
@@ -90,7 +90,7 @@ class OperatorReader {
   OperatorReader(const JobContext& job, const CheckpointStore& store, Restored& restored)
       : job_(job), store_(store), restored_(restored) {}
 
-  void read(const OperatorRecord& saved) {
+  void read(const SavedOperator& saved) {
     const std::vector<Node>& nodes = job_.graph().nodes;
     const auto node = std::ranges::find_if(
         nodes, [&](const Node& one) { return one.kind == NodeKind::stateful && one.name == saved.name; });
@@ -167,9 +167,9 @@ Restored restore(const JobContext& job, const CheckpointStore* store) {
     drop_state(saved, job);
     check_inputs(saved, job.graph());
     OperatorReader reader(job, *store, restored);
-    for (const OperatorRecord& record : saved.operators) reader.read(record);
+    for (const SavedOperator& record : saved.operators) reader.read(record);
     check_outputs(saved, job.graph());
-    for (const OutputRecord& output : saved.outputs) {
+    for (const SavedOutput& output : saved.outputs) {
       // Damage here must be found before any output is opened.
       for (const Segment& segment : chain_of(*store->latest(), output_chain(output.name))) (void)store->read(segment);
     }
@@ -179,7 +179,7 @@ Restored restore(const JobContext& job, const CheckpointStore* store) {
   return restored;
 }
 
-OperatorRecord describe_operator(const Node& node) {
+SavedOperator describe_operator(const Node& node) {
   const StateShapes shapes = node.stateful->shapes();
   return {node.name, node.settings, encode_shape(shapes.key), encode_shape(shapes.entry),
           encode_shape(shapes.transient)};

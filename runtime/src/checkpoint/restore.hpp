@@ -20,8 +20,8 @@ struct Restored {
 /// `store` is null without checkpoints. Throws an Error that names the directory and what does not agree.
 Restored restore(const JobContext& job, const CheckpointStore* store);
 
-/// An operator's record with its identity filled in, and no figures.
-OperatorRecord describe_operator(const Node& node);
+/// An operator's record with its identity filled in, and no metrics.
+SavedOperator describe_operator(const Node& node);
 std::vector<std::string> column_names(const Schema& schema);
 
 /// Empty if the manifest has none of that name.

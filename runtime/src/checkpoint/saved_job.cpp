@@ -29,17 +29,17 @@ std::string transient_chain(const std::string& operator_name, std::size_t lane) 
 
 std::string output_chain(const std::string& output_name) { return "output/" + output_name; }
 
-std::vector<SavedPartition> source_positions(const InputRecord& input) {
-  std::vector<SavedPartition> positions;
+std::vector<PartitionPosition> source_positions(const SavedInput& input) {
+  std::vector<PartitionPosition> positions;
   positions.reserve(input.partitions.size());
-  for (const PartitionRecord& partition : input.partitions) {
+  for (const SavedPartition& partition : input.partitions) {
     positions.push_back({partition.number, partition.name, partition.position, partition.ended});
   }
   return positions;
 }
 
 bool has_pending_rows(const SavedJob& job) {
-  return std::ranges::any_of(job.outputs, [](const OutputRecord& output) { return output.pending_bytes > 0; });
+  return std::ranges::any_of(job.outputs, [](const SavedOutput& output) { return output.pending_bytes > 0; });
 }
 
 }  // namespace weir::detail

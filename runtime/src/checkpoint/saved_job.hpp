@@ -13,7 +13,7 @@
 
 namespace weir::detail {
 
-struct PartitionRecord {
+struct SavedPartition {
   std::uint32_t number = 0;
   std::string name;
   std::string position;
@@ -26,16 +26,16 @@ struct PartitionRecord {
   std::uint64_t records = 0;
   std::uint64_t rejected = 0;
 };
-WEIR_RECORD(PartitionRecord, number, name, position, ended, watermark, newest, next_place, records, rejected)
+WEIR_RECORD(SavedPartition, number, name, position, ended, watermark, newest, next_place, records, rejected)
 
-struct InputRecord {
+struct SavedInput {
   std::string name;
   Settings columns;
-  std::vector<PartitionRecord> partitions;
+  std::vector<SavedPartition> partitions;
 };
-WEIR_RECORD(InputRecord, name, columns, partitions)
+WEIR_RECORD(SavedInput, name, columns, partitions)
 
-struct OperatorRecord {
+struct SavedOperator {
   std::string name;
   Settings settings;
   std::string key_shape;
@@ -46,9 +46,9 @@ struct OperatorRecord {
   Time last_time = minus_infinity;
   std::uint64_t keys = 0;
 };
-WEIR_RECORD(OperatorRecord, name, settings, key_shape, entry_shape, transient_shape, watermark, last_time, keys)
+WEIR_RECORD(SavedOperator, name, settings, key_shape, entry_shape, transient_shape, watermark, last_time, keys)
 
-struct OutputRecord {
+struct SavedOutput {
   std::string name;
   std::vector<std::string> columns;
   std::string state;
@@ -58,7 +58,7 @@ struct OutputRecord {
   std::uint64_t pending_rows = 0;
   std::uint64_t pending_bytes = 0;
 };
-WEIR_RECORD(OutputRecord, name, columns, state, last_commit, rows_committed, pending_rows, pending_bytes)
+WEIR_RECORD(SavedOutput, name, columns, state, last_commit, rows_committed, pending_rows, pending_bytes)
 
 struct SavedJob {
   std::string name;
@@ -72,16 +72,16 @@ struct SavedJob {
   std::uint32_t shard_index = 0;
   std::uint32_t shard_count = 1;
   std::uint64_t records_late = 0;
-  std::vector<InputRecord> inputs;
-  std::vector<OperatorRecord> operators;
-  std::vector<OutputRecord> outputs;
+  std::vector<SavedInput> inputs;
+  std::vector<SavedOperator> operators;
+  std::vector<SavedOutput> outputs;
 };
 WEIR_RECORD(SavedJob, name, run_id, id, taken_at, workers, finished, recount, shard_index, shard_count, records_late,
             inputs, operators, outputs)
 
 /// The inputs at a barrier.
 struct Cut {
-  std::vector<InputRecord> inputs;
+  std::vector<SavedInput> inputs;
   bool finished = false;
   std::uint64_t version = 0;
 };
@@ -94,7 +94,7 @@ std::string state_chain(const std::string& operator_name, std::size_t lane);
 std::string transient_chain(const std::string& operator_name, std::size_t lane);
 std::string output_chain(const std::string& output_name);
 
-std::vector<SavedPartition> source_positions(const InputRecord& input);
+std::vector<PartitionPosition> source_positions(const SavedInput& input);
 bool has_pending_rows(const SavedJob& job);
 
 /// Null if there is none.

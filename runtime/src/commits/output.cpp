@@ -18,7 +18,7 @@ constexpr Uptime recent_period = std::chrono::milliseconds{100};
 Output::Output(const OutputSpec& spec, Options options, const Clock& clock)
     : spec_(spec), options_(options), clock_(clock) {}
 
-void Output::connect(Strand& reader, std::span<Strand* const> writers) {
+void Output::connect(TaskLoop& reader, std::span<TaskLoop* const> writers) {
   reader_ = &reader;
   writers_.assign(writers.begin(), writers.end());
 }
@@ -69,7 +69,7 @@ EncodedRows Output::take(std::uint64_t epoch) {
     held_bytes_[slot(epoch)] = 0;
   }
   if (taken.bytes >= options_.byte_limit) {
-    for (Strand* writer : writers_) writer->wake();
+    for (TaskLoop* writer : writers_) writer->wake();
   }
   return taken;
 }

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "job/figures.hpp"
+#include "job/metrics.hpp"
 #include "weir/detail/graph.hpp"
 #include "weir/detail/sink.hpp"
 
@@ -35,7 +35,7 @@ class Output {
   Output(const OutputSpec& spec, Options options, const Clock& clock);
 
   /// `reader` takes the rows, and `writers` are woken when it has made room. Call before any rows are written.
-  void connect(Strand& reader, std::span<Strand* const> writers);
+  void connect(TaskLoop& reader, std::span<TaskLoop* const> writers);
 
   [[nodiscard]] const std::string& name() const { return spec_.name; }
   [[nodiscard]] Sink* sink() const { return spec_.sink.get(); }
@@ -67,8 +67,8 @@ class Output {
   const OutputSpec& spec_;
   Options options_;
   const Clock& clock_;
-  Strand* reader_ = nullptr;
-  std::vector<Strand*> writers_;
+  TaskLoop* reader_ = nullptr;
+  std::vector<TaskLoop*> writers_;
 
   std::mutex mutex_;
   std::array<EncodedRows, 2> epochs_;
@@ -77,8 +77,8 @@ class Output {
   std::atomic<std::uint64_t> rows_ = 0;
   std::atomic<std::uint64_t> failures_ = 0;
   Count committed_;
-  Figure<Uptime> busy_;
-  Figure<Uptime> committing_since_{Uptime::max()};
+  Metric<Uptime> busy_;
+  Metric<Uptime> committing_since_{Uptime::max()};
 
   /// Workers only ever try this lock.
   mutable std::mutex recent_mutex_;

@@ -4,10 +4,10 @@
 
 namespace weir::detail {
 
-Coordinator::Coordinator(JobContext& job, Feed& feed, BarrierReports& reports, std::unique_ptr<CheckpointWriter> writer,
-                         std::uint64_t epoch)
+Coordinator::Coordinator(JobContext& job, Scheduler& scheduler, BarrierReports& reports,
+                         std::unique_ptr<CheckpointWriter> writer, std::uint64_t epoch)
     : JobTask(job),
-      feed_(feed),
+      scheduler_(scheduler),
       reports_(reports),
       writer_(std::move(writer)),
       next_id_(epoch),
@@ -27,7 +27,7 @@ Outcome Coordinator::work() try {
 
 Outcome Coordinator::start_barrier_if_due() {
   const Uptime now = job().uptime();
-  const bool last = job().stopping.stop_requested() || feed_.ended();
+  const bool last = job().stopping.stop_requested() || scheduler_.ended();
   if (!last && !writer_) return Outcome::idle;
   if (!last && now < due_) {
     wake_by(due_);
@@ -35,38 +35,38 @@ Outcome Coordinator::start_barrier_if_due() {
   }
 
   due_ = now + std::min<Duration>(job().plan.checkpoint_every, std::chrono::years{100});
-  if (!last && saved_version_ == feed_.version()) {
+  if (!last && saved_version_ == scheduler_.version()) {
     job().checkpoints.current_at.set(now);
     if (writer_->holds_committed_rows()) writer_->settle();
     return Outcome::worked;
   }
   barrier_ = {next_id_++, last};
   job().checkpoints.started_at.set(now);
-  feed_.request_barrier(barrier_);
+  scheduler_.request_barrier(barrier_);
   return Outcome::worked;
 }
 
 Outcome Coordinator::complete(const std::vector<LaneReport>& reports) {
-  Cut cut = feed_.take_cut();
+  Cut cut = scheduler_.take_cut();
   const bool finished = cut.finished;
-  CheckpointFigures& figures = job().checkpoints;
+  CheckpointMetrics& metrics = job().checkpoints;
   if (writer_) {
     saved_version_ = cut.version;
     writer_->publish(std::move(cut), reports);
-    figures.completed.add(1);
-    figures.current_at.set(figures.started_at.get());
-    figures.duration.set(job().uptime() - figures.started_at.get());
-    figures.alignment.set(std::ranges::max(reports, {}, &LaneReport::alignment).alignment);
+    metrics.completed.add(1);
+    metrics.current_at.set(metrics.started_at.get());
+    metrics.duration.set(job().uptime() - metrics.started_at.get());
+    metrics.alignment.set(std::ranges::max(reports, {}, &LaneReport::alignment).alignment);
   }
-  figures.started_at.set(Uptime::max());
+  metrics.started_at.set(Uptime::max());
   if (!std::exchange(barrier_, {}).last) return Outcome::worked;
   end(finished);
   return Outcome::done;
 }
 
 void Coordinator::warn_if_span_is_cut(const TimeSpan& span) const {
-  for (Input& input : feed_.inputs()) {
-    const Time last = input.mark().last_time;  // The lanes have ended, so the feed's lock is not needed.
+  for (Input& input : scheduler_.inputs()) {
+    const Time last = input.progress().last_time;  // The lanes have ended, so the scheduler's lock is not needed.
     if (last >= span.to) continue;
     job().plan.warn(fmt::format("--replace: input '{}' {}, yet all rows up to {} are replaced", input.spec.name,
                                 last == minus_infinity ? "had no records" : "ends at " + format_time(last),
@@ -84,7 +84,7 @@ void Coordinator::end(bool finished) {
     if (writer_->holds_committed_rows()) writer_->settle();
   }
   ending_ = finished ? Committer::Ending::finished : Committer::Ending::stopped;
-  for (Strand* strand : job().strands) strand->wake();
+  for (TaskLoop* loop : job().loops) loop->wake();
 }
 
 }  // namespace weir::detail

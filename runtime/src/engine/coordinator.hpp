@@ -5,6 +5,7 @@
 
 #include "checkpoint/checkpoint_writer.hpp"
 #include "commits/committer.hpp"
+#include "reading/scheduler.hpp"
 
 namespace weir::detail {
 
@@ -12,7 +13,7 @@ namespace weir::detail {
 class Coordinator final : public JobTask {
  public:
   /// `writer` is null without checkpoints.
-  Coordinator(JobContext& job, Feed& feed, BarrierReports& reports, std::unique_ptr<CheckpointWriter> writer,
+  Coordinator(JobContext& job, Scheduler& scheduler, BarrierReports& reports, std::unique_ptr<CheckpointWriter> writer,
               std::uint64_t epoch);
 
   /// Any thread may read it.
@@ -25,14 +26,14 @@ class Coordinator final : public JobTask {
   void warn_if_span_is_cut(const TimeSpan& span) const;
   void end(bool finished);
 
-  Feed& feed_;
+  Scheduler& scheduler_;
   BarrierReports& reports_;
   std::unique_ptr<CheckpointWriter> writer_;
   std::uint64_t next_id_;
   /// The barrier under way, if its id is not 0.
   Barrier barrier_;
   Uptime due_;
-  /// The feed's version at this process's last checkpoint.
+  /// The scheduler's version at this process's last checkpoint.
   std::optional<std::uint64_t> saved_version_;
   std::atomic<Committer::Ending> ending_ = Committer::Ending::not_yet;
 };

@@ -13,13 +13,13 @@ namespace weir::detail {
 class Execution::Impl {
  public:
   explicit Impl(Plan plan)
-      : job_(std::move(plan)), control_(job_.add_strand(true)), feed_(job_), created_at_(job_.uptime()) {}
+      : job_(std::move(plan)), control_(job_.add_loop(true)), scheduler_(job_), created_at_(job_.uptime()) {}
 
   ~Impl() {
     // A source's threads may signal its input and use its partitions until it is gone, and the partitions and
     // chunks may use the source.
     tasks_.clear();
-    for (Input& input : feed_.inputs()) {
+    for (Input& input : scheduler_.inputs()) {
       for (const auto& partition : input.partitions()) partition->reader.reset();
     }
     for (InputSpec& input : job_.plan.graph.inputs) input.source.reset();
@@ -38,7 +38,7 @@ class Execution::Impl {
     before_start_ = counts_of(restored_.saved);
     counts_restored_ = true;
     open_inputs(check_only);
-    if (restored_.saved.finished && !has_pending_rows(restored_.saved) && feed_.ended()) return false;
+    if (restored_.saved.finished && !has_pending_rows(restored_.saved) && scheduler_.ended()) return false;
     for (Output& output : job_.outputs) {
       if (output.sink() != nullptr) output.with_sink([&](Sink& sink) { sink.check(sink_start(output, check_only)); });
     }
@@ -62,12 +62,12 @@ class Execution::Impl {
     started_ = true;
   }
 
-  [[nodiscard]] std::span<Strand* const> strands() const {
-    return tasks_.empty() ? std::span<Strand* const>{} : job_.strands;
+  [[nodiscard]] std::span<TaskLoop* const> loops() const {
+    return tasks_.empty() ? std::span<TaskLoop* const>{} : job_.loops;
   }
 
   void run() {
-    make_parallel_executor(job_.plan.pin_workers)->run(strands());
+    make_parallel_executor(job_.plan.pin_workers)->run(loops());
     finish();
   }
 
@@ -86,7 +86,7 @@ class Execution::Impl {
 
   [[nodiscard]] Status status() const {
     const bool started = started_;
-    Status status = gather_status(job_, feed_, started);
+    Status status = gather_status(job_, scheduler_, started);
     status.seconds = to_seconds(std::min(job_.uptime(), ended_at_.get()) - created_at_);
     if (!counts_restored_) return status;
     status.started = started;
@@ -105,8 +105,8 @@ class Execution::Impl {
     Status counts;
     counts.resumed = saved.id != 0;
     counts.records_late = saved.records_late;
-    for (const InputRecord& input : saved.inputs) {
-      for (const PartitionRecord& partition : input.partitions) {
+    for (const SavedInput& input : saved.inputs) {
+      for (const SavedPartition& partition : input.partitions) {
         counts.records_in += partition.records;
         counts.records_rejected += partition.rejected;
       }
@@ -115,7 +115,7 @@ class Execution::Impl {
   }
 
   void open_inputs(bool check_only) {
-    for (Input& input : feed_.inputs()) {
+    for (Input& input : scheduler_.inputs()) {
       // Only a changed job has a partition behind an operator that it feeds.
       Time floor = minus_infinity;
       for (const std::size_t node : input.role.operators)
@@ -135,7 +135,7 @@ class Execution::Impl {
     SinkStart start{job_.port(output.name(), find_named(job_.graph().outputs, output.name())->schema, check_only),
                     saved.run_id, std::nullopt, output.only_span()};
     start.port.count_failure = [&output] { output.count_failure(); };
-    if (const OutputRecord* record = find_named(saved.outputs, output.name())) {
+    if (const SavedOutput* record = find_named(saved.outputs, output.name())) {
       start.resume = {record->state, record->last_commit, record->pending_bytes > 0 ? saved.id : 0,
                       record->pending_bytes};
     }
@@ -143,10 +143,10 @@ class Execution::Impl {
   }
 
   template <class Kind, class... Arguments>
-  Kind& add_task(Strand& strand, Arguments&&... arguments) {
+  Kind& add_task(TaskLoop& loop, Arguments&&... arguments) {
     auto task = std::make_unique<Kind>(job_, std::forward<Arguments>(arguments)...);
     Kind& added = *task;
-    strand.tasks.push_back(tasks_.emplace_back(std::move(task)).get());
+    loop.tasks.push_back(tasks_.emplace_back(std::move(task)).get());
     return added;
   }
 
@@ -156,28 +156,28 @@ class Execution::Impl {
     const auto stages = 1 + static_cast<std::size_t>(std::ranges::count(nodes, NodeKind::stateful, &Node::kind));
     BarrierReports& reports = reports_.emplace(stages * job_.lanes(), control_);
     for (std::size_t lane = 0; lane < job_.lanes(); ++lane) {
-      Strand& worker = *job_.strands[lane];
-      add_task<SourceTask>(worker, feed_, reports, lane, epoch);
+      TaskLoop& worker = *job_.loops[lane];
+      add_task<SourceTask>(worker, scheduler_, reports, lane, epoch);
       for (std::size_t node = 0; node < nodes.size(); ++node) {
         if (nodes[node].kind != NodeKind::stateful) continue;
         add_task<OperatorTask>(worker, reports, node, lane, epoch, std::move(restored_.lanes[job_.cell(node, lane)]));
       }
     }
 
-    feed_.notify_at_end(control_);
+    scheduler_.notify_at_end(control_);
     auto writer = store_ ? std::make_unique<CheckpointWriter>(job_, *store_, std::move(restored_.saved)) : nullptr;
-    coordinator_ = &add_task<Coordinator>(control_, feed_, reports, std::move(writer), epoch);
+    coordinator_ = &add_task<Coordinator>(control_, scheduler_, reports, std::move(writer), epoch);
     for (Output& output : job_.outputs) {
       if (output.sink() == nullptr) continue;
-      Strand& reader = store_ ? control_ : job_.add_strand(true);
+      TaskLoop& reader = store_ ? control_ : job_.add_loop(true);
       if (!store_) add_task<Committer>(reader, output, coordinator_->ending());
-      output.connect(reader, std::span(job_.strands).first(job_.lanes()));
+      output.connect(reader, std::span(job_.loops).first(job_.lanes()));
     }
   }
 
   JobContext job_;
-  Strand& control_;
-  Feed feed_;
+  TaskLoop& control_;
+  Scheduler scheduler_;
   std::optional<CheckpointStore> store_;
   Restored restored_;
   std::optional<BarrierReports> reports_;
@@ -187,7 +187,7 @@ class Execution::Impl {
   Uptime created_at_;
   Uptime read_time_{};
   Status before_start_;
-  Figure<Uptime> ended_at_{Uptime::max()};
+  Metric<Uptime> ended_at_{Uptime::max()};
   /// A job that is stopped while it waits to open an input still has its earlier counts.
   std::atomic<bool> counts_restored_ = false;
   std::atomic<bool> started_ = false;
@@ -200,7 +200,7 @@ Execution::~Execution() = default;
 void Execution::check() { impl_->prepare(true); }
 void Execution::start() { impl_->start(); }
 void Execution::run() { impl_->run(); }
-std::span<Strand* const> Execution::strands() const { return impl_->strands(); }
+std::span<TaskLoop* const> Execution::loops() const { return impl_->loops(); }
 void Execution::finish() { impl_->finish(); }
 void Execution::request_stop() { impl_->request_stop(); }
 const Graph& Execution::graph() const { return impl_->job().graph(); }

@@ -11,7 +11,7 @@ constexpr Place beyond_every_place{derived_partition, UINT32_MAX, UINT64_MAX};
 
 std::vector<StreamId> output_streams(const Graph& graph, std::size_t node) {
   std::vector<StreamId> streams(graph.nodes[node].stateful->output_count());
-  for (std::size_t port = 0; port < streams.size(); ++port) streams[port] = {node, port};
+  for (std::size_t outlet = 0; outlet < streams.size(); ++outlet) streams[outlet] = {node, outlet};
   return streams;
 }
 
@@ -24,15 +24,15 @@ OperatorTask::OperatorTask(JobContext& job, BarrierReports& reports, std::size_t
       node_index_(node),
       lane_(lane),
       node_(job.graph().nodes[node]),
-      figures_(job.node_figures[job.cell(node, lane)]),
-      outlets_(job, lane, output_streams(job.graph(), node), epoch),
+      metrics_(job.node_metrics[job.cell(node, lane)]),
+      downstream_(job, lane, output_streams(job.graph(), node), epoch),
       restored_(std::move(restored)),
-      meter_(job, figures_, [this] { return operator_->size(); }),
+      meter_(job, metrics_, [this] { return operator_->size(); }),
       applied_{restored_.watermark, {}},
       last_emitted_(restored_.last_time) {
   if (job.checkpointed()) saver_.emplace(lane, job.lanes());
-  figures_.watermark.set(applied_.watermark);
-  for (Step* head : outlets_.heads()) {
+  metrics_.watermark.set(applied_.watermark);
+  for (Step* head : downstream_.heads()) {
     taps_.push_back(std::make_unique<CallbackStep>([this, head](const Batch& batch) {
       Time last = last_emitted_;
       for (std::size_t i = 0; i < batch.size; ++i) last = std::max(last, batch.meta[i].time);
@@ -44,33 +44,33 @@ OperatorTask::OperatorTask(JobContext& job, BarrierReports& reports, std::size_t
 }
 
 void OperatorTask::start() {
-  for (const auto& edge : job().inboxes[job().cell(node_index_, lane_)]) inlets_.push_back({edge.get(), {}});
+  for (const auto& edge : job().inboxes[job().cell(node_index_, lane_)]) in_edges_.push_back({edge.get(), {}});
   const Uptime began = job().uptime();
-  operator_ = node_.stateful->make_operator(tap_pointers_, outlets_.host(node_index_));
+  operator_ = node_.stateful->make_operator(tap_pointers_, downstream_.context(node_index_));
   std::exchange(restored_, {}).load_into(*operator_);
-  figures_.restore_time.set(job().uptime() - began);
+  metrics_.restore_time.set(job().uptime() - began);
   meter_.note_change();
 }
 
 Outcome OperatorTask::work() try {
   if (!operator_) start();
-  if (ending_) return outlets_.drained() ? Outcome::done : Outcome::blocked;
-  const bool ready = outlets_.ready();
+  if (ending_) return downstream_.drained() ? Outcome::done : Outcome::blocked;
+  const bool ready = downstream_.ready();
   if (!ready || (phase_ == Phase::none && !receive())) {
-    wake_by(std::min(meter_.refresh(), outlets_.refresh_meters()));
+    wake_by(std::min(meter_.refresh(), downstream_.refresh_meters()));
     return ready ? Outcome::idle : Outcome::blocked;
   }
 
   const Uptime began = job().uptime();
-  // Twice round the inlets: it outruns its producers, and still lets the worker's other tasks have a turn.
-  for (std::size_t left = 2 * inlets_.size();
-       handle_message() && message_.barrier.id == 0 && --left > 0 && receive();) {
+  // Twice round the in-edges: it outruns its producers, and still lets the worker's other tasks have a turn.
+  for (std::size_t left = 2 * in_edges_.size();
+       handle_envelope() && envelope_.barrier.id == 0 && --left > 0 && receive();) {
   }
   if (!ending_) {
-    const Mark mark = outgoing_mark();
-    for (std::size_t port = 0; port < taps_.size(); ++port) outlets_.send(port, mark);
+    const Progress progress = outgoing_progress();
+    for (std::size_t outlet = 0; outlet < taps_.size(); ++outlet) downstream_.send(outlet, progress);
   }
-  figures_.busy.add(job().uptime() - began);
+  metrics_.busy.add(job().uptime() - began);
   meter_.note_change();
   meter_.refresh();
   return Outcome::worked;
@@ -79,42 +79,42 @@ Outcome OperatorTask::work() try {
 }
 
 bool OperatorTask::receive() {
-  for (std::size_t tried = 0; tried < inlets_.size(); ++tried) {
-    if (++current_ == inlets_.size()) current_ = 0;
-    if (inlets_[current_].aligned) continue;
-    if (!inlets_[current_].edge->receive(message_)) {
-      figures_.empty_polls.add(1);
+  for (std::size_t tried = 0; tried < in_edges_.size(); ++tried) {
+    if (++current_ == in_edges_.size()) current_ = 0;
+    if (in_edges_[current_].aligned) continue;
+    if (!in_edges_[current_].edge->receive(envelope_)) {
+      metrics_.empty_polls.add(1);
       continue;
     }
     phase_ = Phase::accept;
-    figures_.messages.add(1);
-    if (message_.parcel == nullptr) figures_.empty_messages.add(1);
+    metrics_.messages.add(1);
+    if (envelope_.parcel == nullptr) metrics_.empty_messages.add(1);
     return true;
   }
   return false;
 }
 
-bool OperatorTask::handle_message() {
+bool OperatorTask::handle_envelope() {
   if (phase_ == Phase::accept) {
-    if (Parcel* parcel = message_.parcel) {
-      Edge& edge = *inlets_[current_].edge;
-      if (!operator_->accept(edge.port(), *parcel)) return false;
+    if (Parcel* parcel = envelope_.parcel) {
+      Edge& edge = *in_edges_[current_].edge;
+      if (!operator_->accept(edge.inlet(), *parcel)) return false;
       edge.give_back(parcel);
     }
-    merge_mark();
+    merge_progress();
     phase_ = Phase::advance;
   }
   if (!advance()) return false;
   phase_ = Phase::none;
-  if (message_.barrier.id != 0) align();
+  if (envelope_.barrier.id != 0) align();
   return true;
 }
 
-void OperatorTask::merge_mark() {
-  const Stamp before = std::exchange(inlets_[current_].frontier, message_.mark.frontier);
-  if (before <= incoming_.frontier) incoming_.frontier = std::ranges::min(inlets_, {}, &Inlet::frontier).frontier;
-  incoming_.last_watermark = std::max(incoming_.last_watermark, message_.mark.last_watermark);
-  incoming_.last_time = std::max(incoming_.last_time, message_.mark.last_time);
+void OperatorTask::merge_progress() {
+  const Stamp before = std::exchange(in_edges_[current_].frontier, envelope_.progress.frontier);
+  if (before <= incoming_.frontier) incoming_.frontier = std::ranges::min(in_edges_, {}, &InEdge::frontier).frontier;
+  incoming_.last_watermark = std::max(incoming_.last_watermark, envelope_.progress.last_watermark);
+  incoming_.last_time = std::max(incoming_.last_time, envelope_.progress.last_time);
 }
 
 bool OperatorTask::advance() {
@@ -122,7 +122,7 @@ bool OperatorTask::advance() {
     const Stamp target = std::max(frontier, applied_);
     if (!operator_->advance(target, incoming_.last_time)) return false;
     applied_ = target;
-    figures_.watermark.set(target.watermark);
+    metrics_.watermark.set(target.watermark);
     return true;
   };
   // The end of the input is always reached from the same watermark, whichever ones were sent on the way.
@@ -132,18 +132,18 @@ bool OperatorTask::advance() {
 }
 
 void OperatorTask::align() {
-  inlets_[current_].aligned = true;
+  in_edges_[current_].aligned = true;
   if (++aligned_count_ == 1) alignment_start_ = job().uptime();
-  if (aligned_count_ < inlets_.size()) return;
+  if (aligned_count_ < in_edges_.size()) return;
   aligned_count_ = 0;
-  for (Inlet& inlet : inlets_) inlet.aligned = false;
-  pass_barrier(message_.barrier);
+  for (InEdge& in_edge : in_edges_) in_edge.aligned = false;
+  pass_barrier(envelope_.barrier);
 }
 
 void OperatorTask::pass_barrier(Barrier barrier) {
   const Uptime aligned_at = job().uptime();
-  outlets_.send_barrier(std::vector(taps_.size(), outgoing_mark()), barrier);
-  LaneReport report{.late = outlets_.late_count(),
+  downstream_.send_barrier(std::vector(taps_.size(), outgoing_progress()), barrier);
+  LaneReport report{.late = downstream_.late_count(),
                     .node = node_index_,
                     .lane = lane_,
                     .watermark = applied_.watermark,
@@ -151,14 +151,14 @@ void OperatorTask::pass_barrier(Barrier barrier) {
                     .alignment = aligned_at - alignment_start_};
   if (saver_) {
     saver_->save(*operator_, report);
-    figures_.longest_pause.raise(job().uptime() - aligned_at);
+    metrics_.longest_pause.raise(job().uptime() - aligned_at);
   }
   reports_.hand_in(report);
   ending_ = barrier.last;
   if (ending_) meter_.refresh_now();
 }
 
-Mark OperatorTask::outgoing_mark() const {
+Progress OperatorTask::outgoing_progress() const {
   // An operator's rows are never stragglers, so nothing waits for a place among them.
   const Duration lag = node_.stateful->lag();
   return {{held_back(applied_.watermark, lag), beyond_every_place},

@@ -1,10 +1,10 @@
-// One lane of a stateful operator: merges its edges' marks, aligns their barriers, and drives the operator.
+// One lane of a stateful operator: merges its edges' progress reports, aligns their barriers, and drives the operator.
 #pragma once
 
 #include <optional>
 
 #include "checkpoint/lane_state.hpp"
-#include "exchange/outlets.hpp"
+#include "exchange/downstream.hpp"
 #include "exchange/state_meter.hpp"
 
 namespace weir::detail {
@@ -15,7 +15,7 @@ class OperatorTask final : public JobTask {
                RestoredLane restored);
 
  private:
-  struct Inlet {
+  struct InEdge {
     Edge* edge = nullptr;
     Stamp frontier;
     /// Its barrier has come, so it is not read until the others' have.
@@ -28,19 +28,19 @@ class OperatorTask final : public JobTask {
   void start();
   bool receive();
   /// Whether the message is finished.
-  bool handle_message();
-  void merge_mark();
+  bool handle_envelope();
+  void merge_progress();
   bool advance();
   void align();
   void pass_barrier(Barrier barrier);
-  [[nodiscard]] Mark outgoing_mark() const;
+  [[nodiscard]] Progress outgoing_progress() const;
 
   BarrierReports& reports_;
   std::size_t node_index_;
   std::size_t lane_;
   const Node& node_;
-  NodeFigures& figures_;
-  Outlets outlets_;
+  NodeMetrics& metrics_;
+  Downstream downstream_;
   /// The operator's outputs, which note the highest event time that it emits.
   std::vector<std::unique_ptr<Step>> taps_;
   std::vector<Step*> tap_pointers_;
@@ -50,12 +50,12 @@ class OperatorTask final : public JobTask {
   StateMeter meter_;
   std::optional<LaneSaver> saver_;
 
-  std::vector<Inlet> inlets_;
+  std::vector<InEdge> in_edges_;
   std::size_t current_ = 0;
-  Message message_;
+  Envelope envelope_;
   Phase phase_ = Phase::none;
-  /// The lowest frontier among the inlets, and the highest of their other two figures.
-  Mark incoming_;
+  /// The lowest frontier among the in-edges, and the highest of their other two metrics.
+  Progress incoming_;
   /// How far the operator has been advanced.
   Stamp applied_;
   Time last_emitted_ = minus_infinity;

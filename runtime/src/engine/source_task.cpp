@@ -10,45 +10,46 @@
 namespace weir::detail {
 namespace {
 
-// A lane with no records passes on marks at most this often, times the number of lanes. Each mark is a message to
-// every lane, so this keeps what a trickle costs one worker the same however many there are.
-constexpr Uptime bare_mark_interval = std::chrono::microseconds{10};
+// A lane with no records passes on progress reports at most this often, times the number of lanes. Each progress is a
+// message to every lane, so this keeps what a trickle costs one worker the same however many there are.
+constexpr Uptime bare_progress_interval = std::chrono::microseconds{10};
 
-std::vector<StreamId> input_streams(const Feed& feed) {
+std::vector<StreamId> input_streams(const Scheduler& scheduler) {
   std::vector<StreamId> streams;
-  for (const Input& input : feed.inputs()) streams.push_back({input.role.node, 0});
+  for (const Input& input : scheduler.inputs()) streams.push_back({input.role.node, 0});
   return streams;
 }
 
 }  // namespace
 
-SourceTask::SourceTask(JobContext& job, Feed& feed, BarrierReports& reports, std::size_t lane, std::uint64_t epoch)
+SourceTask::SourceTask(JobContext& job, Scheduler& scheduler, BarrierReports& reports, std::size_t lane,
+                       std::uint64_t epoch)
     : JobTask(job),
-      feed_(feed),
+      scheduler_(scheduler),
       reports_(reports),
       lane_(lane),
-      outlets_(job, lane, input_streams(feed), epoch),
-      marks_(feed.inputs().size()),
-      sent_(feed.inputs().size()) {
-  for (const Input& input : feed.inputs()) {
+      downstream_(job, lane, input_streams(scheduler), epoch),
+      progress_(scheduler.inputs().size()),
+      sent_(scheduler.inputs().size()) {
+  for (const Input& input : scheduler.inputs()) {
     readers_.emplace_back(input, *job.plan.clock, job.disorder[job.cell(input.index, lane)]);
   }
 }
 
-NodeFigures& SourceTask::figures(const Input& input) { return job().node_figures[job().cell(input.role.node, lane_)]; }
+NodeMetrics& SourceTask::metrics(const Input& input) { return job().node_metrics[job().cell(input.role.node, lane_)]; }
 
 Outcome SourceTask::work() {
   // A chunk in hand is finished even under backpressure, since barriers and later chunks wait for it.
   if (claim_.partition != nullptr) return push_chunk();
-  if (ending_) return outlets_.drained() ? Outcome::done : Outcome::blocked;
-  if (!outlets_.ready()) return Outcome::blocked;
+  if (ending_) return downstream_.drained() ? Outcome::done : Outcome::blocked;
+  if (!downstream_.ready()) return Outcome::blocked;
 
-  const Feed::Order order = feed_.next(lane_, outlets_.epoch(), marks_);
+  const Scheduler::Order order = scheduler_.next(lane_, downstream_.epoch(), progress_);
   if (order.claim.partition != nullptr) return read(order.claim);
   if (order.barrier.id == 0) return rest(order.retry_at);
 
-  outlets_.send_barrier(marks_, order.barrier);
-  reports_.hand_in({.late = outlets_.late_count()});
+  downstream_.send_barrier(progress_, order.barrier);
+  reports_.hand_in({.late = downstream_.late_count()});
   ending_ = order.barrier.last;
   return Outcome::worked;
 }
@@ -61,13 +62,13 @@ Outcome SourceTask::read(Claim claim) {
   try {
     Partition& partition = *claim.partition->reader;
     const Taken taken = partition.take(reader.chunk(), claim.max_records);
-    if (!feed_.taken(claim, taken, partition.extent())) return Outcome::worked;
+    if (!scheduler_.taken(claim, taken, partition.extent())) return Outcome::worked;
     chunk_ = reader.decode(taken);
   } catch (...) {
     fail_in(job().graph().nodes[input.role.node]);
   }
   claim_ = claim;
-  figures(input).busy.add(job().uptime() - start);
+  metrics(input).busy.add(job().uptime() - start);
   return Outcome::worked;
 }
 
@@ -75,46 +76,46 @@ Outcome SourceTask::push_chunk() {
   const Input& input = *claim_.partition->input;
   ChunkReader& reader = readers_[input.index];
   const bool keep_turn = input.role.keeps_order || chunk_.rejected > 0;
-  const std::optional<ChunkStart> start = feed_.admit(lane_, claim_, chunk_, keep_turn);
+  const std::optional<ChunkStart> start = scheduler_.admit(lane_, claim_, chunk_, keep_turn);
   if (!start) return Outcome::idle;
 
   const Uptime began = job().uptime();
   report_bad_records(input, reader.bad_records());
-  reader.push(*start, *outlets_.heads()[input.index]);
-  if (keep_turn) feed_.pass_turn(claim_);
+  reader.push(*start, *downstream_.heads()[input.index]);
+  if (keep_turn) scheduler_.pass_turn(claim_);
   claim_ = {};
-  feed_.read_marks(outlets_.epoch(), marks_);
-  send_marks();
-  figures(input).records_in.add(chunk_.records);
-  figures(input).busy.add(job().uptime() - began);
+  scheduler_.read_progress(downstream_.epoch(), progress_);
+  send_progress();
+  metrics(input).records_in.add(chunk_.records);
+  metrics(input).busy.add(job().uptime() - began);
   return Outcome::worked;
 }
 
 Outcome SourceTask::rest(Uptime retry_at) {
-  wake_by(std::min(retry_at, outlets_.refresh_meters()));
-  if (std::ranges::equal(marks_, sent_, {}, &Mark::frontier)) return Outcome::idle;
+  wake_by(std::min(retry_at, downstream_.refresh_meters()));
+  if (std::ranges::equal(progress_, sent_, {}, &Progress::frontier)) return Outcome::idle;
   const Uptime now = job().uptime();
-  if (const Uptime allowed = marks_sent_at_ + bare_mark_interval * job().lanes(); now < allowed) {
+  if (const Uptime allowed = progress_sent_at_ + bare_progress_interval * job().lanes(); now < allowed) {
     wake_by(allowed);
     return Outcome::idle;
   }
-  marks_sent_at_ = now;
-  send_marks();
+  progress_sent_at_ = now;
+  send_progress();
   return Outcome::worked;
 }
 
-void SourceTask::send_marks() {
-  if (std::exchange(may_have_news_, false) && !std::ranges::equal(marks_, sent_, {}, &Mark::frontier))
+void SourceTask::send_progress() {
+  if (std::exchange(may_have_news_, false) && !std::ranges::equal(progress_, sent_, {}, &Progress::frontier))
     wake_other_lanes();
-  for (std::size_t input = 0; input < marks_.size(); ++input) {
-    outlets_.send(input, marks_[input]);
-    sent_[input] = marks_[input].frontier;
+  for (std::size_t input = 0; input < progress_.size(); ++input) {
+    downstream_.send(input, progress_[input]);
+    sent_[input] = progress_[input].frontier;
   }
 }
 
 void SourceTask::wake_other_lanes() {
   for (std::size_t lane = 0; lane < job().lanes(); ++lane) {
-    if (lane != lane_) job().strands[lane]->wake();
+    if (lane != lane_) job().loops[lane]->wake();
   }
 }
 
@@ -126,14 +127,14 @@ void SourceTask::report_bad_records(const Input& input, std::vector<BadRecord>& 
       throw NodeError(fmt::format("{}: {}\nTo go on past bad records and keep them, add --output rejected=FILE.",
                                   record.where, record.reason));
     }
-    if (const std::uint64_t count = kept ? 0 : feed_.count_skipped();
+    if (const std::uint64_t count = kept ? 0 : scheduler_.count_skipped();
         count != 0 && (count <= 8 || std::has_single_bit(count))) {
       job().plan.warn(fmt::format("{}: {}; skipped, which makes {} so far (--output rejected=FILE keeps them)",
                                   record.where, record.reason, count));
     }
     const RejectedRow row{input.spec.name, std::move(record.where), std::move(record.reason), std::move(record.text)};
     const Meta meta{job().plan.clock->now(), {}};
-    outlets_.write(output, {reinterpret_cast<const std::byte*>(&row), &meta, 1});
+    downstream_.write(output, {reinterpret_cast<const std::byte*>(&row), &meta, 1});
   }
 }
 

@@ -4,14 +4,14 @@
 #include <deque>
 
 #include "checkpoint/barrier_reports.hpp"
-#include "exchange/outlets.hpp"
+#include "exchange/downstream.hpp"
 #include "reading/chunk_reader.hpp"
 
 namespace weir::detail {
 
 class SourceTask final : public JobTask {
  public:
-  SourceTask(JobContext& job, Feed& feed, BarrierReports& reports, std::size_t lane, std::uint64_t epoch);
+  SourceTask(JobContext& job, Scheduler& scheduler, BarrierReports& reports, std::size_t lane, std::uint64_t epoch);
 
  private:
   Outcome work() override;
@@ -20,23 +20,23 @@ class SourceTask final : public JobTask {
   Outcome push_chunk();
   Outcome rest(Uptime retry_at);
   void report_bad_records(const Input& input, std::vector<BadRecord>& bad);
-  void send_marks();
+  void send_progress();
   void wake_other_lanes();
-  NodeFigures& figures(const Input& input);
+  NodeMetrics& metrics(const Input& input);
 
-  Feed& feed_;
+  Scheduler& scheduler_;
   BarrierReports& reports_;
   std::size_t lane_;
-  Outlets outlets_;
+  Downstream downstream_;
   std::deque<ChunkReader> readers_;
   /// The chunk that is decoded and not yet pushed, if `claim_.partition` is set.
   Claim claim_;
   ChunkSummary chunk_;
-  std::vector<Mark> marks_;
+  std::vector<Progress> progress_;
   std::vector<Stamp> sent_;
-  /// This lane's own reading may have moved a mark, which the others must be woken to pass on.
+  /// This lane's own reading may have moved progress, which the others must be woken to pass on.
   bool may_have_news_ = false;
-  Uptime marks_sent_at_ = Uptime::min();
+  Uptime progress_sent_at_ = Uptime::min();
   bool ending_ = false;
 };
 

@@ -10,13 +10,14 @@ constexpr std::size_t parcels_outside_queue = 8;
 
 }  // namespace
 
-Edge::Edge(const OperatorFactory& factory, std::size_t port, std::size_t capacity, Strand& producer, Strand& consumer)
+Edge::Edge(const OperatorFactory& factory, std::size_t inlet, std::size_t capacity, TaskLoop& producer,
+           TaskLoop& consumer)
     : factory_(factory),
-      port_(port),
+      inlet_(inlet),
       capacity_(capacity),
       producer_(producer),
       consumer_(consumer),
-      messages_(capacity),
+      envelopes_(capacity),
       returned_(capacity + parcels_outside_queue) {}
 
 Parcel* Edge::empty_parcel() {
@@ -26,18 +27,18 @@ Parcel* Edge::empty_parcel() {
     return parcel;
   }
   parcel_count_.add(1);
-  return parcels_.emplace_back(factory_.make_parcel(port_)).get();
+  return parcels_.emplace_back(factory_.make_parcel(inlet_)).get();
 }
 
-bool Edge::try_push(const Message& message) {
-  if (!messages_.push(message)) return false;
+bool Edge::try_push(const Envelope& envelope) {
+  if (!envelopes_.push(envelope)) return false;
   sent_.add(1);
   consumer_.wake();
   return true;
 }
 
-void Edge::send(const Message& message) {
-  if (!held_back_.empty() || !try_push(message)) held_back_.push_back(message);
+void Edge::send(const Envelope& envelope) {
+  if (!held_back_.empty() || !try_push(envelope)) held_back_.push_back(envelope);
 }
 
 bool Edge::drain() {
@@ -50,8 +51,8 @@ bool Edge::drain() {
   return true;
 }
 
-bool Edge::receive(Message& message) {
-  if (!messages_.pop(message)) return false;
+bool Edge::receive(Envelope& envelope) {
+  if (!envelopes_.pop(envelope)) return false;
   received_.add(1);
   if (producer_waits_.exchange(false)) producer_.wake();
   return true;

@@ -6,13 +6,13 @@
 #include <memory>
 #include <vector>
 
-#include "job/figures.hpp"
+#include "job/metrics.hpp"
 #include "weir/detail/stage.hpp"
 
 namespace weir::detail {
 
 /// How far a stream has come.
-struct Mark {
+struct Progress {
   /// No record with a lower stamp will follow.
   Stamp frontier;
   /// The highest finite watermark and event time so far. They make what happens at the end of the input the same
@@ -28,28 +28,28 @@ struct Barrier {
   bool last = false;
 };
 
-/// The parcel comes first, then the mark, then the barrier.
-struct Message {
+/// The parcel comes first, then the progress, then the barrier.
+struct Envelope {
   Parcel* parcel = nullptr;
-  Mark mark;
+  Progress progress;
   Barrier barrier;
 };
 
 /// Owns the parcels that travel on it, which return through a second queue to be filled again.
 class Edge {
  public:
-  Edge(const OperatorFactory& factory, std::size_t port, std::size_t capacity, Strand& producer, Strand& consumer);
+  Edge(const OperatorFactory& factory, std::size_t inlet, std::size_t capacity, TaskLoop& producer, TaskLoop& consumer);
 
   // The producer's side.
   Parcel* empty_parcel();
   /// Never waits: what does not fit is held back, and the producer takes no input until `drain` succeeds.
-  void send(const Message& message);
+  void send(const Envelope& envelope);
   /// Whether nothing is held back. If something is, the producer is woken when there is room.
   bool drain();
 
   // The consumer's side.
-  [[nodiscard]] std::size_t port() const { return port_; }
-  bool receive(Message& message);
+  [[nodiscard]] std::size_t inlet() const { return inlet_; }
+  bool receive(Envelope& envelope);
   void give_back(Parcel* parcel);
 
   // Any thread.
@@ -58,19 +58,19 @@ class Edge {
   [[nodiscard]] std::uint64_t parcels() const { return parcel_count_.get(); }
 
  private:
-  bool try_push(const Message& message);
+  bool try_push(const Envelope& envelope);
 
   const OperatorFactory& factory_;
-  std::size_t port_;
+  std::size_t inlet_;
   std::size_t capacity_;
-  Strand& producer_;
-  Strand& consumer_;
+  TaskLoop& producer_;
+  TaskLoop& consumer_;
 
-  alignas(64) boost::lockfree::spsc_queue<Message> messages_;
+  alignas(64) boost::lockfree::spsc_queue<Envelope> envelopes_;
   alignas(64) boost::lockfree::spsc_queue<Parcel*> returned_;
   alignas(64) std::atomic<bool> producer_waits_ = false;
   Count received_;
-  alignas(64) std::deque<Message> held_back_;
+  alignas(64) std::deque<Envelope> held_back_;
   std::vector<std::unique_ptr<Parcel>> parcels_;
   Count sent_;
   Count parcel_count_;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "job/failure.hpp"
-#include "job/figures.hpp"
+#include "job/metrics.hpp"
 #include "weir/detail/stage.hpp"
 
 namespace weir::detail {
@@ -17,16 +17,16 @@ class FanOut final : public Step {
   struct Consumer {
     Step* step;
     const Node* node;
-    NodeFigures* figures;
+    NodeMetrics* metrics;
   };
 
-  FanOut(NodeFigures& producer, std::vector<Consumer> consumers)
+  FanOut(NodeMetrics& producer, std::vector<Consumer> consumers)
       : producer_(producer), consumers_(std::move(consumers)) {}
 
   void push(const Batch& batch) override {
     producer_.records_out.add(batch.size);
     for (const Consumer& consumer : consumers_) {
-      consumer.figures->records_in.add(batch.size);
+      consumer.metrics->records_in.add(batch.size);
       try {
         consumer.step->push(batch);
       } catch (...) {
@@ -36,7 +36,7 @@ class FanOut final : public Step {
   }
 
  private:
-  NodeFigures& producer_;
+  NodeMetrics& producer_;
   std::vector<Consumer> consumers_;
 };
 

@@ -36,8 +36,8 @@ Uptime StateMeter::refresh() {
 
 void StateMeter::refresh_now() {
   const StateSize size = measure_();
-  figures_.keys.add(size.entries - reported_.entries);
-  figures_.state_bytes.add(size.bytes - reported_.bytes);
+  metrics_.keys.add(size.entries - reported_.entries);
+  metrics_.state_bytes.add(size.bytes - reported_.bytes);
   reported_ = size;
   stale_ = false;
   next_ = job_.uptime() + state_measurement_interval;

@@ -1,4 +1,4 @@
-// Keeps a node's state figures current, and holds the job to its memory limit.
+// Keeps a node's state metrics current, and holds the job to its memory limit.
 #pragma once
 
 #include <functional>
@@ -10,19 +10,19 @@ namespace weir::detail {
 /// For one operator or one sender, in its lane. Measuring samples every table, so it is done at most every 20 ms.
 class StateMeter {
  public:
-  StateMeter(const JobContext& job, NodeFigures& figures, std::function<StateSize()> measure)
-      : job_(job), figures_(figures), measure_(std::move(measure)) {}
+  StateMeter(const JobContext& job, NodeMetrics& metrics, std::function<StateSize()> measure)
+      : job_(job), metrics_(metrics), measure_(std::move(measure)) {}
 
   void note_change() { stale_ = true; }
-  /// Measures if that is due. Returns when to call it again; `Uptime::max()` if the figures are current.
+  /// Measures if that is due. Returns when to call it again; `Uptime::max()` if the metrics are current.
   Uptime refresh();
   void refresh_now();
 
  private:
   const JobContext& job_;
-  NodeFigures& figures_;
+  NodeMetrics& metrics_;
   std::function<StateSize()> measure_;
-  /// This meter's part of the figures, which it shares with the lane's others of the same node.
+  /// This meter's part of the metrics, which it shares with the lane's others of the same node.
   StateSize reported_;
   Uptime next_ = Uptime::min();
   bool stale_ = false;

@@ -44,10 +44,10 @@ Plan with_defaults(Plan plan) {
 
 JobContext::JobContext(Plan given)
     : plan(with_defaults(std::move(given))),
-      node_figures(graph().nodes.size() * lanes()),
+      node_metrics(graph().nodes.size() * lanes()),
       disorder(graph().inputs.size() * lanes()),
       inboxes(graph().nodes.size() * lanes()) {
-  for (std::size_t lane = 0; lane < lanes(); ++lane) add_strand(false);
+  for (std::size_t lane = 0; lane < lanes(); ++lane) add_loop(false);
   for (std::size_t index = 0; index < graph().outputs.size(); ++index) {
     outputs.emplace_back(graph().outputs[index],
                          Output::Options{.byte_limit = plan.sizes.output_bytes,
@@ -60,7 +60,7 @@ JobContext::JobContext(Plan given)
 
 std::uint64_t JobContext::state_bytes(std::size_t node) const {
   std::uint64_t bytes = 0;
-  for (std::size_t lane = 0; lane < lanes(); ++lane) bytes += node_figures[cell(node, lane)].state_bytes.get();
+  for (std::size_t lane = 0; lane < lanes(); ++lane) bytes += node_metrics[cell(node, lane)].state_bytes.get();
   return bytes;
 }
 
@@ -77,17 +77,17 @@ Port JobContext::port(const std::string& name, const Schema& schema, bool check_
           .stopping = stopping.get_token()};
 }
 
-Strand& JobContext::add_strand(bool blocking) {
-  Strand& strand = strand_storage_.emplace_back();
-  strand.blocking = blocking;
-  strands.push_back(&strand);
-  return strand;
+TaskLoop& JobContext::add_loop(bool blocking) {
+  TaskLoop& loop = loop_storage_.emplace_back();
+  loop.blocking = blocking;
+  loops.push_back(&loop);
+  return loop;
 }
 
 void JobContext::fail() noexcept {
   failure.record_current();
   stopping.request_stop();
-  for (Strand* strand : strands) strand->wake();
+  for (TaskLoop* loop : loops) loop->wake();
 }
 
 Outcome JobTask::step() noexcept {

@@ -9,7 +9,7 @@
 #include "commits/output.hpp"
 #include "exchange/edge.hpp"
 #include "job/failure.hpp"
-#include "job/figures.hpp"
+#include "job/metrics.hpp"
 #include "weir/internal/execution.hpp"
 
 namespace weir::detail {
@@ -30,23 +30,23 @@ class JobContext {
   [[nodiscard]] Port port(const std::string& name, const Schema& schema, bool check_only) const;
 
   /// Before any task runs.
-  Strand& add_strand(bool blocking);
+  TaskLoop& add_loop(bool blocking);
   /// Ends the job with the exception being handled.
   void fail() noexcept;
 
   Plan plan;
   /// The workers come first, in the order of their lanes.
-  std::vector<Strand*> strands;
+  std::vector<TaskLoop*> loops;
   std::deque<Output> outputs;
-  std::vector<NodeFigures> node_figures;
-  std::vector<DisorderFigures> disorder;
+  std::vector<NodeMetrics> node_metrics;
+  std::vector<DisorderMetrics> disorder;
   std::vector<std::vector<std::unique_ptr<Edge>>> inboxes;
-  CheckpointFigures checkpoints;
+  CheckpointMetrics checkpoints;
   Failure failure;
   std::stop_source stopping;
 
  private:
-  std::deque<Strand> strand_storage_;
+  std::deque<TaskLoop> loop_storage_;
 };
 
 /// A task whose exceptions end the job.

@@ -6,7 +6,7 @@
 
 namespace weir::detail {
 
-ChunkReader::ChunkReader(const Input& input, const Clock& clock, DisorderFigures& disorder)
+ChunkReader::ChunkReader(const Input& input, const Clock& clock, DisorderMetrics& disorder)
     : input_(input),
       clock_(clock),
       disorder_(disorder),
@@ -117,7 +117,7 @@ void ChunkReader::stamp(std::size_t first, std::size_t count, ChunkStart& state)
   const Duration delay = input_.rules.held ? latest_time - minus_infinity : input_.rules.delay;
   const std::byte* field = data_ + first * stride_ + time_offset_;
   const std::size_t stride = stride_;
-  DisorderFigures& disorder = disorder_;
+  DisorderMetrics& disorder = disorder_;
   Duration worst{};
   double total = 0;
 

@@ -5,14 +5,14 @@
 #include <memory>
 #include <vector>
 
-#include "reading/feed.hpp"
+#include "reading/scheduler.hpp"
 
 namespace weir::detail {
 
 /// Belongs to one lane, and holds one chunk at a time.
 class ChunkReader final : public Origin {
  public:
-  ChunkReader(const Input& input, const Clock& clock, DisorderFigures& disorder);
+  ChunkReader(const Input& input, const Clock& clock, DisorderMetrics& disorder);
 
   Chunk& chunk() { return *chunk_; }
   /// Decodes what `Partition::take` has put in the chunk, if anything.
@@ -37,9 +37,9 @@ class ChunkReader final : public Origin {
 
   const Input& input_;
   const Clock& clock_;
-  DisorderFigures& disorder_;
+  DisorderMetrics& disorder_;
   std::unique_ptr<Chunk> chunk_;
-  std::unique_ptr<Records> records_;
+  std::unique_ptr<RecordBuffer> records_;
   Decoded decoded_;
   const std::byte* data_ = nullptr;
   std::size_t stride_;

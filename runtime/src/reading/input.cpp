@@ -39,16 +39,16 @@ Input::Input(JobContext& job, std::size_t input_index, InputRole input_role)
       rules(job.plan, index),
       rate(job.plan.tuning[index].rate),
       job_(job),
-      listener_(*job.strands[index % job.lanes()]) {}
+      listener_(*job.loops[index % job.lanes()]) {}
 
-void Input::open(const InputRecord* saved, Time floor, bool check_only) {
-  const std::vector<PartitionRecord> known = saved != nullptr ? saved->partitions : std::vector<PartitionRecord>{};
+void Input::open(const SavedInput* saved, Time floor, bool check_only) {
+  const std::vector<SavedPartition> known = saved != nullptr ? saved->partitions : std::vector<SavedPartition>{};
   Source::Partitions readers =
       spec.source->open({.port = job_.port(spec.name, spec.schema, check_only),
-                         .saved = saved != nullptr ? source_positions(*saved) : std::vector<SavedPartition>{},
+                         .saved = saved != nullptr ? source_positions(*saved) : std::vector<PartitionPosition>{},
                          .wake = [this] { signal(); }});
   floor_ = floor;
-  for (const PartitionRecord& record : known) {
+  for (const SavedPartition& record : known) {
     const auto reader =
         std::ranges::find_if(readers, [&](const auto& one) { return one && one->number() == record.number; });
     if (reader == readers.end() && !record.ended) {
@@ -56,13 +56,13 @@ void Input::open(const InputRecord* saved, Time floor, bool check_only) {
     }
     add(reader == readers.end() ? nullptr : std::move(*reader), record);
   }
-  if (!known.empty()) floor_ = std::max(floor_, mark().frontier.watermark);
+  if (!known.empty()) floor_ = std::max(floor_, progress().frontier.watermark);
   for (auto& reader : readers) {
     if (reader) add(std::move(reader), {});
   }
 }
 
-void Input::add(std::unique_ptr<Partition> reader, PartitionRecord record) {
+void Input::add(std::unique_ptr<Partition> reader, SavedPartition record) {
   if (reader) {
     record.number = reader->number();
     record.name = reader->name();
@@ -89,7 +89,7 @@ bool Input::discover(Uptime now) {
   if (now < next_discovery()) return false;
   next_discovery_ = now + discovery_interval;
   Source::Partitions readers = spec.source->discover();
-  floor_ = std::max(floor_, mark().frontier.watermark);
+  floor_ = std::max(floor_, progress().frontier.watermark);
   for (auto& reader : readers) add(std::move(reader), {});
   return !readers.empty();
 }
@@ -134,7 +134,7 @@ void Input::note_dry(PartitionState& partition, Poll poll, Uptime now, Time othe
   } else {
     idle_from_.reset();
     const bool holds_back = partition.record.watermark < others && !role.operators.empty() &&
-                            partition.record.watermark == mark().frontier.watermark;
+                            partition.record.watermark == progress().frontier.watermark;
     if (holds_back && now - *partition.dry_since >= silence_worth_a_warning &&
         !std::exchange(partition.warned_of_silence, true)) {
       job_.plan.warn(fmt::format("input '{}': {} has delivered nothing for 10s and holds the watermark back; {}",
@@ -146,7 +146,7 @@ void Input::note_dry(PartitionState& partition, Poll poll, Uptime now, Time othe
 }
 
 void Input::follow_others(PartitionState& partition, Uptime now, Time others) {
-  const Mark& current = mark();
+  const Progress& current = progress();
   // An input that has never had a record has no time of its own to go on from.
   Time target = current.last_time == minus_infinity ? others : current.last_watermark;
   const bool all_idle =
@@ -185,23 +185,23 @@ bool Input::ended() const {
   return !rules.endless && std::ranges::all_of(partitions_, [](const auto& one) { return one->record.ended; });
 }
 
-const Mark& Input::mark() {
-  if (std::exchange(mark_version_, version_) == version_) return mark_;
+const Progress& Input::progress() {
+  if (std::exchange(progress_version_, version_) == version_) return progress_;
   Stamp lowest{plus_infinity, {}};
   for (const auto& partition : partitions_) {
     if (!partition->record.ended) lowest = std::min(lowest, partition->head());
-    mark_.last_watermark = std::max(mark_.last_watermark, partition->record.watermark);
-    mark_.last_time = std::max(mark_.last_time, partition->record.newest);
+    progress_.last_watermark = std::max(progress_.last_watermark, partition->record.watermark);
+    progress_.last_time = std::max(progress_.last_time, partition->record.newest);
   }
   // An endless input with no partition to read is waiting for one.
-  if (lowest.watermark != plus_infinity || !rules.endless) mark_.frontier = std::max(mark_.frontier, lowest);
-  return mark_;
+  if (lowest.watermark != plus_infinity || !rules.endless) progress_.frontier = std::max(progress_.frontier, lowest);
+  return progress_;
 }
 
-InputRecord Input::save() const {
-  InputRecord saved{spec.name, spec.columns, {}};
+SavedInput Input::save() const {
+  SavedInput saved{spec.name, spec.columns, {}};
   for (const auto& partition : partitions_) {
-    PartitionRecord& record = saved.partitions.emplace_back(partition->record);
+    SavedPartition& record = saved.partitions.emplace_back(partition->record);
     if (partition->reader) record.position = partition->reader->position();
   }
   return saved;

@@ -15,7 +15,7 @@ namespace weir::detail {
 
 class Input;
 
-/// Guarded by the feed's lock, but for `shown` and `next`, which any thread may read, and `reader`, which belongs
+/// Guarded by the scheduler's lock, but for `shown` and `next`, which any thread may read, and `reader`, which belongs
 /// to the worker that set `being_taken`.
 struct PartitionState {
   [[nodiscard]] Stamp head() const { return {record.watermark, {ordinal, 0, record.next_place}}; }
@@ -25,7 +25,7 @@ struct PartitionState {
   std::unique_ptr<Partition> reader;
   /// Its `Place::partition`.
   std::uint32_t ordinal = 0;
-  PartitionRecord record;
+  SavedPartition record;
 
   /// Chunks are numbered as they are taken, and enter the stream in that order.
   std::uint64_t tickets = 0;
@@ -49,8 +49,8 @@ struct PartitionState {
     std::string name;
     std::uint32_t number = 0;
     Count records, rejected, read, total;
-    Figure<Time> watermark{minus_infinity};
-    Figure<bool> idle, paused, waiting;
+    Metric<Time> watermark{minus_infinity};
+    Metric<bool> idle, paused, waiting;
   } shown;
   std::atomic<const PartitionState*> next = nullptr;
 };
@@ -69,13 +69,13 @@ struct InputRules {
   std::optional<Duration> max_future;
 };
 
-/// Guarded by the feed's lock, but for `signal`, `status` and the constant members.
+/// Guarded by the scheduler's lock, but for `signal`, `status` and the constant members.
 class Input {
  public:
   Input(JobContext& job, std::size_t input_index, InputRole input_role);
 
   /// Partitions start no lower than `floor`, the watermark that the operators downstream were restored to.
-  void open(const InputRecord* saved, Time floor, bool check_only);
+  void open(const SavedInput* saved, Time floor, bool check_only);
   /// Whether any partition was added.
   bool discover(Uptime now);
   /// When `discover` is next worth calling.
@@ -99,12 +99,12 @@ class Input {
   void end_if_drained(PartitionState& partition);
 
   [[nodiscard]] bool ended() const;
-  const Mark& mark();
+  const Progress& progress();
   /// Rises with every change that a checkpoint would hold.
   [[nodiscard]] std::uint64_t version() const { return version_; }
   void note_change() { ++version_; }
   /// With no chunk in flight.
-  [[nodiscard]] InputRecord save() const;
+  [[nodiscard]] SavedInput save() const;
   [[nodiscard]] InputStatus status() const;
 
   const std::size_t index;
@@ -114,20 +114,20 @@ class Input {
   RateLimit rate;
 
  private:
-  void add(std::unique_ptr<Partition> reader, PartitionRecord record);
+  void add(std::unique_ptr<Partition> reader, SavedPartition record);
   void follow_others(PartitionState& partition, Uptime now, Time others);
 
   JobContext& job_;
   /// The worker that a signal wakes.
-  Strand& listener_;
+  TaskLoop& listener_;
   std::vector<std::unique_ptr<PartitionState>> partitions_;
   std::atomic<const PartitionState*> first_shown_ = nullptr;
   std::atomic<std::uint64_t> signals_ = 0;
   std::uint64_t signals_noticed_ = 0;
   Uptime next_discovery_{};
   std::uint64_t version_ = 1;
-  std::uint64_t mark_version_ = 0;
-  Mark mark_;
+  std::uint64_t progress_version_ = 0;
+  Progress progress_;
   Time floor_ = minus_infinity;
   Time clock_time_ = minus_infinity;
   /// When the whole input fell idle, and its watermark then.

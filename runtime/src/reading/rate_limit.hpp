@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <optional>
 
-#include "job/figures.hpp"
+#include "job/metrics.hpp"
 
 namespace weir::detail {
 

@@ -30,10 +30,10 @@ void relax_processor() {
 #endif
 }
 
-/// Steps a strand's tasks in turn until all are done.
-void run_strand(Strand& strand, bool may_spin) {
+/// Steps a loop's tasks in turn until all are done.
+void run_loop(TaskLoop& loop, bool may_spin) {
   const Clock& clock = system_clock();
-  std::vector<Task*> tasks = strand.tasks;
+  std::vector<Task*> tasks = loop.tasks;
   auto account_for = [&, since = clock.uptime()](std::atomic<std::uint64_t>* account) mutable {
     const Uptime now = clock.uptime();
     if (account != nullptr)
@@ -41,7 +41,7 @@ void run_strand(Strand& strand, bool may_spin) {
     return since = now;
   };
   while (!tasks.empty()) {
-    strand.take_wake();
+    loop.take_wake();
     bool worked = false;
     bool blocked = false;
     Uptime deadline = Uptime::max();
@@ -52,15 +52,15 @@ void run_strand(Strand& strand, bool may_spin) {
       deadline = std::min(deadline, task->deadline());
       return outcome == Outcome::done;
     });
-    Uptime now = account_for(worked ? &strand.busy_ns : nullptr);
+    Uptime now = account_for(worked ? &loop.busy_ns : nullptr);
     if (worked) continue;
 
     const Uptime spin_until = std::min(deadline, may_spin ? now + spin_before_parking : now);
-    for (; now < spin_until && !strand.woken(); now = clock.uptime()) relax_processor();
+    for (; now < spin_until && !loop.woken(); now = clock.uptime()) relax_processor();
     // A blocked worker surfaces now and then, so that its time shows in the metrics while it is still blocked.
     const Uptime longest = blocked ? std::chrono::milliseconds{200} : Uptime::max();
-    if (now < deadline && !strand.woken()) strand.park(std::min(deadline - now, longest));
-    account_for(blocked ? &strand.blocked_ns : nullptr);
+    if (now < deadline && !loop.woken()) loop.park(std::min(deadline - now, longest));
+    account_for(blocked ? &loop.blocked_ns : nullptr);
   }
 }
 
@@ -92,14 +92,14 @@ class ParallelExecutor final : public Executor {
  public:
   explicit ParallelExecutor(bool pin) : pin_(pin) {}
 
-  void run(std::span<Strand* const> strands) override {
-    std::vector<Strand*> workers;
+  void run(std::span<TaskLoop* const> loops) override {
+    std::vector<TaskLoop*> workers;
     std::vector<std::jthread> threads;
-    for (Strand* strand : strands) {
-      if (strand->blocking) {
-        threads.emplace_back([strand] { run_strand(*strand, false); });
+    for (TaskLoop* loop : loops) {
+      if (loop->blocking) {
+        threads.emplace_back([loop] { run_loop(*loop, false); });
       } else {
-        workers.push_back(strand);
+        workers.push_back(loop);
       }
     }
     if (workers.empty()) return;
@@ -109,7 +109,7 @@ class ParallelExecutor final : public Executor {
     const auto work = [&](std::size_t index) {
       const bool pinned = pin_ && !cores.empty();
       if (pinned) set_allowed_cores({cores[index % cores.size()]});
-      run_strand(*workers[index], may_spin);
+      run_loop(*workers[index], may_spin);
       if (pinned) set_allowed_cores(cores);
     };
     if (under_thread_sanitizer || !run_in_arena(workers.size(), work)) {

@@ -26,7 +26,7 @@ using testing::StartsWith;
 struct InputSetup {
   std::vector<std::string> addresses;
   std::map<std::string, std::string> options{};
-  std::vector<detail::SavedPartition> saved{};
+  std::vector<detail::PartitionPosition> saved{};
   detail::Schema schema = priced_sale_schema();
   detail::Shard shard{};
 };
@@ -68,8 +68,8 @@ class OpenInput {
     return read;
   }
 
-  std::vector<detail::SavedPartition> checkpoint() {
-    std::vector<detail::SavedPartition> saved;
+  std::vector<detail::PartitionPosition> checkpoint() {
+    std::vector<detail::PartitionPosition> saved;
     for (const auto& partition : partitions) {
       saved.push_back(
           {partition->number(), partition->name(), partition->position(), polls_[saved.size()] == Poll::ended});

@@ -9,7 +9,7 @@ namespace fs = std::filesystem;
 
 class Follow : public FileTest {
  protected:
-  static InputSetup following(const std::string& address, std::vector<detail::SavedPartition> saved = {}) {
+  static InputSetup following(const std::string& address, std::vector<detail::PartitionPosition> saved = {}) {
     return {.addresses = {address}, .options = {{"follow", "true"}}, .saved = std::move(saved)};
   }
 

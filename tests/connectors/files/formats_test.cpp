@@ -215,7 +215,7 @@ TEST_F(Formats, AnySplitOfEvenBrokenCsvReadsTheSameAsNone) {
     const Reading whole = read("a.csv", csv_header + random_text(random, pieces, 400));
     // Each take is by a new source, resumed from the last.
     Reading split;
-    std::vector<detail::SavedPartition> saved;
+    std::vector<detail::PartitionPosition> saved;
     while (saved.empty() || !saved[0].ended) {
       OpenInput input({.addresses = {"a.csv"}, .saved = saved});
       input.read = std::move(split);

@@ -148,7 +148,7 @@ class ModelTopic final : public Topic {
  public:
   explicit ModelTopic(ModelCluster& cluster) : cluster_(cluster) {}
 
-  Layout describe() override { return {cluster_.name, static_cast<std::int32_t>(cluster_.logs.size())}; }
+  TopicMetadata describe() override { return {cluster_.name, static_cast<std::int32_t>(cluster_.logs.size())}; }
   Offsets offsets(const std::vector<std::int32_t>& partitions, std::int64_t time_ms) override {
     Offsets found;
     for (const std::int32_t each : partitions) {

@@ -89,11 +89,12 @@ TEST(KafkaStoredForms, StayAsTheyAre) {
   EXPECT_EQ(take_pending_message(in).value, "v");
 
   std::string text;
-  Mark{.writer = Mark::writer_of("run", KafkaPortLog().port("out")), .commit = 17, .index = 255}.write(text);
+  CommitHeader{.writer = CommitHeader::writer_of("run", KafkaPortLog().port("out")), .commit = 17, .index = 255}.write(
+      text);
   EXPECT_EQ(text, "1:bc683a815496cdce:11:ff");
-  EXPECT_EQ(Mark::read(text)->index, 255U);
+  EXPECT_EQ(CommitHeader::read(text)->index, 255U);
   for (const char* other : {"", "1", "2:1:1:1", "1:1:1", "1:1:1:1:", "1:1:x:1"})
-    EXPECT_FALSE(Mark::read(other)) << other;
+    EXPECT_FALSE(CommitHeader::read(other)) << other;
 }
 
 std::optional<std::string> key_of(const detail::Schema& schema, const std::optional<std::string>& option = {}) {

@@ -9,7 +9,7 @@
 namespace weir::test {
 namespace {
 
-using detail::SavedPartition;
+using detail::PartitionPosition;
 
 /// The real topic, with what the mock lacks: partitions that appear later, and look-up by time.
 class Disguised final : public Topic {
@@ -22,7 +22,9 @@ class Disguised final : public Topic {
 
   Disguised(std::unique_ptr<Topic> real, Disguise& disguise) : real_(std::move(real)), disguise_(disguise) {}
 
-  Layout describe() override { return {.cluster = real_->describe().cluster, .partitions = disguise_.partitions}; }
+  TopicMetadata describe() override {
+    return {.cluster = real_->describe().cluster, .partitions = disguise_.partitions};
+  }
   Offsets offsets(const std::vector<std::int32_t>& partitions, std::int64_t time_ms) override {
     if (time_ms < 0) return real_->offsets(partitions, time_ms);
     disguise_.time_asked = time_ms;
@@ -58,7 +60,7 @@ class KafkaSource : public OnKafka {
     source.reset();
   }
 
-  void open(OptionValues values = {}, std::vector<SavedPartition> saved = {}) {
+  void open(OptionValues values = {}, std::vector<PartitionPosition> saved = {}) {
     close();
     detail::PortOptions options("in", std::move(values));
     source =
@@ -90,8 +92,8 @@ class KafkaSource : public OnKafka {
     return std::exchange(ids, {});
   }
 
-  std::vector<SavedPartition> save() {
-    std::vector<SavedPartition> saved;
+  std::vector<PartitionPosition> save() {
+    std::vector<PartitionPosition> saved;
     for (const auto& each : opened) saved.push_back({each->number(), each->name(), each->position(), false});
     return saved;
   }

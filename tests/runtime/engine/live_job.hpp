@@ -40,7 +40,8 @@ class LogSource final : public detail::Source {
   Partitions open(const detail::SourceStart& start) override {
     input_ = start.port.name;
     for (Log& log : logs_) log.taken = 0;
-    for (const detail::SavedPartition& saved : start.saved) logs_.at(saved.number).taken = std::stoul(saved.position);
+    for (const detail::PartitionPosition& saved : start.saved)
+      logs_.at(saved.number).taken = std::stoul(saved.position);
     return discover();
   }
 

@@ -58,9 +58,9 @@ class Process {
   }
 
  private:
-  static std::span<detail::Strand* const> started(detail::Execution& execution) {
+  static std::span<detail::TaskLoop* const> started(detail::Execution& execution) {
     execution.start();
-    return execution.strands();
+    return execution.loops();
   }
 
   simulation::SimulatedClock& clock_;

@@ -45,7 +45,7 @@ class FiniteFileStream final : public ByteStream {
 
 class FiniteFilePartition final : public FilePartition {
  public:
-  FiniteFilePartition(const FileInput& shared, NamedFile named, const SavedPartition* saved, bool keep_open)
+  FiniteFilePartition(const FileInput& shared, NamedFile named, const PartitionPosition* saved, bool keep_open)
       : FilePartition(shared, std::move(named)), keep_open_(keep_open) {
     const FileStatus status = InputFile(file().path).status();
     inode_ = status.st_ino;
@@ -85,7 +85,7 @@ class FiniteFilePartition final : public FilePartition {
     return *reader_;
   }
 
-  void resume(const SavedPartition& saved) {
+  void resume(const PartitionPosition& saved) {
     const FilePosition position = FilePosition::decode(saved.position, name());
     place_ = position.place;
     // Once its last line has been taken, which may have had no line end, a file can no longer grow.
@@ -116,7 +116,7 @@ class FiniteFilePartition final : public FilePartition {
 
 class PipePartition final : public FilePartition {
  public:
-  PipePartition(const FileInput& shared, NamedFile named, const SavedPartition* saved)
+  PipePartition(const FileInput& shared, NamedFile named, const PartitionPosition* saved)
       : FilePartition(shared, std::move(named)),
         reader_(shared, name(), file().format, make_pipe_stream(file().path, shared.wake), false),
         ended_(saved != nullptr && saved->ended) {
@@ -142,12 +142,12 @@ class PipePartition final : public FilePartition {
 
 }  // namespace
 
-std::unique_ptr<Partition> open_finite_file(const FileInput& input, NamedFile file, const SavedPartition* saved,
+std::unique_ptr<Partition> open_finite_file(const FileInput& input, NamedFile file, const PartitionPosition* saved,
                                             bool keep_open) {
   return std::make_unique<FiniteFilePartition>(input, std::move(file), saved, keep_open);
 }
 
-std::unique_ptr<Partition> open_pipe(const FileInput& input, NamedFile file, const SavedPartition* saved) {
+std::unique_ptr<Partition> open_pipe(const FileInput& input, NamedFile file, const PartitionPosition* saved) {
   return std::make_unique<PipePartition>(input, std::move(file), saved);
 }
 

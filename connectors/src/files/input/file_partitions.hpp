@@ -26,10 +26,10 @@ class FilePartition : public Partition {
 };
 
 /// A regular file, read to its end. Without `keep_open` it holds no descriptor between reads.
-std::unique_ptr<Partition> open_finite_file(const FileInput& input, NamedFile file, const SavedPartition* saved,
+std::unique_ptr<Partition> open_finite_file(const FileInput& input, NamedFile file, const PartitionPosition* saved,
                                             bool keep_open);
 
 /// Standard input, a pipe or a device.
-std::unique_ptr<Partition> open_pipe(const FileInput& input, NamedFile file, const SavedPartition* saved);
+std::unique_ptr<Partition> open_pipe(const FileInput& input, NamedFile file, const PartitionPosition* saved);
 
 }  // namespace weir::detail::decoding

@@ -90,13 +90,13 @@ class FileSource final : public Source {
 
   /// This shard's files, each with its saved partition if the job is resuming. A file may have moved to another
   /// folder, since its position also knows its content.
-  [[nodiscard]] std::vector<std::pair<NamedFile, const SavedPartition*>> match_files(
-      const std::vector<SavedPartition>& saved) const {
-    std::vector<std::pair<NamedFile, const SavedPartition*>> files;
+  [[nodiscard]] std::vector<std::pair<NamedFile, const PartitionPosition*>> match_files(
+      const std::vector<PartitionPosition>& saved) const {
+    std::vector<std::pair<NamedFile, const PartitionPosition*>> files;
     for (std::uint32_t number = 0; number < paths_.size(); ++number) {
       if (input_.port.shard.owns(number)) files.emplace_back(named(paths_[number], number), nullptr);
     }
-    for (const SavedPartition& partition : saved) {
+    for (const PartitionPosition& partition : saved) {
       const auto found =
           std::ranges::lower_bound(files, partition.number, {}, [](auto& file) { return file.first.number; });
       if (found == files.end() || found->first.number != partition.number ||
@@ -119,7 +119,7 @@ class FileSource final : public Source {
                     port_, change));
   }
 
-  Partitions open_finite(const std::vector<SavedPartition>& saved) {
+  Partitions open_finite(const std::vector<PartitionPosition>& saved) {
     const auto files = match_files(saved);
     Partitions partitions;
     for (const auto& [file, partition] : files) {
@@ -130,14 +130,14 @@ class FileSource final : public Source {
     return partitions;
   }
 
-  void remember_finished_files(const std::vector<SavedPartition>& saved) {
-    for (const SavedPartition& partition : saved) {
+  void remember_finished_files(const std::vector<PartitionPosition>& saved) {
+    for (const PartitionPosition& partition : saved) {
       for (const auto mark : FilePosition::decode(partition.position, partition.name).finished)
         claims_.add_finished(mark);
     }
   }
 
-  Partitions open_followed_names(const std::vector<SavedPartition>& saved) {
+  Partitions open_followed_names(const std::vector<PartitionPosition>& saved) {
     const auto files = match_files(saved);
     remember_finished_files(saved);
     Partitions partitions;
@@ -148,7 +148,7 @@ class FileSource final : public Source {
     return partitions;
   }
 
-  Partitions open_followed_patterns(const std::vector<SavedPartition>& saved) {
+  Partitions open_followed_patterns(const std::vector<PartitionPosition>& saved) {
     if (input_.port.shard.count > 1) {
       throw UsageError(
           fmt::format("input {}: with --shard, name each followed file. Shards would not agree on the "
@@ -157,7 +157,7 @@ class FileSource final : public Source {
     }
     remember_finished_files(saved);
     Partitions partitions;
-    for (const SavedPartition& partition : saved) {
+    for (const PartitionPosition& partition : saved) {
       partitions.push_back(open_followed_file(input_, claims_, named(partition.name, partition.number), &partition));
       known_.insert(std::ranges::upper_bound(known_, partition.name), partition.name);
       next_number_ = std::max(next_number_, partition.number + 1);

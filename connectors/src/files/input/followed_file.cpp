@@ -35,7 +35,7 @@ struct Generation {
 
 class FollowedFilePartition final : public FilePartition {
  public:
-  FollowedFilePartition(const FileInput& shared, FileClaims& claims, NamedFile named, const SavedPartition* saved)
+  FollowedFilePartition(const FileInput& shared, FileClaims& claims, NamedFile named, const PartitionPosition* saved)
       : FilePartition(shared, std::move(named)), claims_(claims) {
     if (saved != nullptr) {
       resume(*saved);
@@ -175,7 +175,7 @@ class FollowedFilePartition final : public FilePartition {
     current_->bytes.seal();
   }
 
-  void resume(const SavedPartition& saved) {
+  void resume(const PartitionPosition& saved) {
     if (saved.ended) {
       throw Error(fmt::format("{} cannot be followed from this checkpoint, whose job read it to its end", name()));
     }
@@ -228,7 +228,7 @@ class FollowedFilePartition final : public FilePartition {
 }  // namespace
 
 std::unique_ptr<Partition> open_followed_file(const FileInput& input, FileClaims& claims, NamedFile file,
-                                              const SavedPartition* saved) {
+                                              const PartitionPosition* saved) {
   return std::make_unique<FollowedFilePartition>(input, claims, std::move(file), saved);
 }
 

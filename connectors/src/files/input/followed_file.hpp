@@ -35,6 +35,6 @@ class FileClaims {
 
 /// `input` and `claims` outlive it. `saved` is null for a new partition.
 std::unique_ptr<Partition> open_followed_file(const FileInput& input, FileClaims& claims, NamedFile file,
-                                              const SavedPartition* saved);
+                                              const PartitionPosition* saved);
 
 }  // namespace weir::detail::decoding

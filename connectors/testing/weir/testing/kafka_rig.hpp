@@ -46,7 +46,7 @@ struct KafkaRow {
   }
 };
 
-struct KafkaRows final : detail::Records {
+struct KafkaRows final : detail::RecordBuffer {
   std::byte* reserve(std::size_t count) override {
     if (rows.size() < count) rows.resize(count);
     return reinterpret_cast<std::byte*>(rows.data());

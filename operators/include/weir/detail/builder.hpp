@@ -47,7 +47,7 @@ Link add_window(const Link& from, WindowDescription window, const SessionWindows
                 const OperatorFactory* factory);
 Link add_join(const Link& left, const KeyNames& left_key, const Link& right, const KeyNames& right_key,
               std::string name, const JoinOptions& options, const OperatorFactory* factory);
-/// Returns its first output; the others differ only in `id.port`.
+/// Returns its first output; the others differ only in `id.outlet`.
 Link add_process(const Link& from, const KeyNames& key, std::string name, std::string kind, Duration lateness,
                  const OperatorFactory* factory);
 void add_output(const Link& from, std::string name, Schema schema, const std::vector<std::string>& key,

@@ -11,9 +11,9 @@
 namespace weir::detail {
 
 template <class T>
-class RecordsOf final : public Records {
+class RecordBufferOf final : public RecordBuffer {
  public:
-  static std::unique_ptr<Records> make() { return std::unique_ptr<Records>(new RecordsOf()); }
+  static std::unique_ptr<RecordBuffer> make() { return std::unique_ptr<RecordBuffer>(new RecordBufferOf()); }
 
   std::byte* reserve(std::size_t count) override {
     if (values.size() < count) values.resize(count);
@@ -23,17 +23,17 @@ class RecordsOf final : public Records {
   std::vector<T> values;
 };
 
-/// A `weir::Source<T>` without its `T`. `Records` are always that type's.
+/// A `weir::Source<T>` without its `T`. `RecordBuffer`s are always that type's.
 class ErasedSource {
  public:
   virtual ~ErasedSource() = default;
   [[nodiscard]] virtual std::size_t partitions() const = 0;
   virtual void open(std::function<void()> wake) = 0;
-  virtual Read read(std::size_t partition, Records& into, std::size_t max_records) = 0;
+  virtual Read read(std::size_t partition, RecordBuffer& into, std::size_t max_records) = 0;
   [[nodiscard]] virtual std::string position(std::size_t partition) const = 0;
   virtual void seek(std::size_t partition, std::string_view position) = 0;
-  [[nodiscard]] virtual std::unique_ptr<Records> make_records() const = 0;
-  virtual void swap(Records& one, Records& other) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<RecordBuffer> make_records() const = 0;
+  virtual void swap(RecordBuffer& one, RecordBuffer& other) const = 0;
 };
 
 /// `schema` has every field of the record, for the `late` and `rejected` outputs.
@@ -46,14 +46,14 @@ class CustomSource final : public ErasedSource {
 
   [[nodiscard]] std::size_t partitions() const override { return source_->partitions(); }
   void open(std::function<void()> wake) override { source_->open(std::move(wake)); }
-  Read read(std::size_t partition, Records& into, std::size_t max_records) override {
+  Read read(std::size_t partition, RecordBuffer& into, std::size_t max_records) override {
     return source_->read(partition, {reinterpret_cast<T*>(into.reserve(max_records)), max_records});
   }
   [[nodiscard]] std::string position(std::size_t partition) const override { return source_->position(partition); }
   void seek(std::size_t partition, std::string_view position) override { source_->seek(partition, position); }
-  [[nodiscard]] std::unique_ptr<Records> make_records() const override { return RecordsOf<T>::make(); }
-  void swap(Records& one, Records& other) const override {
-    static_cast<RecordsOf<T>&>(one).values.swap(static_cast<RecordsOf<T>&>(other).values);
+  [[nodiscard]] std::unique_ptr<RecordBuffer> make_records() const override { return RecordBufferOf<T>::make(); }
+  void swap(RecordBuffer& one, RecordBuffer& other) const override {
+    static_cast<RecordBufferOf<T>&>(one).values.swap(static_cast<RecordBufferOf<T>&>(other).values);
   }
 
  private:

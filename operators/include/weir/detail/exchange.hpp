@@ -28,7 +28,7 @@ struct Straggler {
   Stamp stamp;
   Item item;
   /// Filled in if it may turn out late.
-  LateRecord original;
+  OriginalRecord original;
 };
 template <class Item>
 WEIR_RECORD(Straggler<Item>, stamp, item, original)

@@ -15,10 +15,10 @@ class FixedWindowOperator final : public Operator {
   /// A waiting straggler; or none, to say that a row has been emitted, so that empty windows have begun.
   using SavedTransient = std::optional<Straggler<Item>>;
 
-  FixedWindowOperator(Spec spec, Step& output, Host& host)
-      : spec_(std::move(spec)), host_(host), rows_(output), slices_(spec_.windows), sliding_(spec_, slices_) {}
+  FixedWindowOperator(Spec spec, Step& output, OperatorContext& context)
+      : spec_(std::move(spec)), context_(context), rows_(output), slices_(spec_.windows), sliding_(spec_, slices_) {}
 
-  bool accept(std::size_t /*port*/, Parcel& erased) override {
+  bool accept(std::size_t /*inlet*/, Parcel& erased) override {
     auto& parcel = static_cast<ParcelOf<Item>&>(erased);
     apply_prefetched(
         std::span(parcel.items), [&](const Item& item) -> Content& { return slices_.at(item.time).content; },
@@ -171,13 +171,13 @@ class FixedWindowOperator final : public Operator {
         if (const std::uint32_t entry = table.find(item.key, hash); entry != no_entry)
           spec_.aggregation.merge(state, table[entry].value);
       }
-      spec_.emit_change(rows_, host_, straggler, end - windows.size, end, state, Change::correction);
+      spec_.emit_change(rows_, context_, straggler, end - windows.size, end, state, Change::correction);
       emits_empty_ = spec_.options.emit_empty;
     }
   }
 
   const Spec spec_;
-  Host& host_;
+  OperatorContext& context_;
   Emitter<typename Spec::Row> rows_;
   SliceMap<Content> slices_;
   SlidingTotals<Spec> sliding_;

@@ -54,8 +54,8 @@ class BatchKeys {
 template <class Spec>
 class FixedWindowSender final : public Sender {
  public:
-  FixedWindowSender(Spec spec, std::span<Parcel* const> parcels, Host& host)
-      : spec_(std::move(spec)), route_(parcels), host_(host), slices_(spec_.windows) {}
+  FixedWindowSender(Spec spec, std::span<Parcel* const> parcels, OperatorContext& context)
+      : spec_(std::move(spec)), route_(parcels), context_(context), slices_(spec_.windows) {}
 
   void push(const Batch& batch) override {
     if (!policy_.folding()) {
@@ -169,8 +169,8 @@ class FixedWindowSender final : public Sender {
     const Meta& meta = batch.meta[index];
     const Slice slice = slice_at(spec_.windows, meta.time);
     const Time forgotten_until = meta.stamp.watermark - spec_.options.lateness;
-    if (slice.last_close <= forgotten_until) return host_.report_late(meta.stamp, host_.describe(batch, index));
-    if (slice.first_close <= forgotten_until) host_.count_partly_late();
+    if (slice.last_close <= forgotten_until) return context_.report_late(meta.stamp, context_.describe(batch, index));
+    if (slice.first_close <= forgotten_until) context_.count_partly_late();
     const T& record = static_cast<const T*>(batch.values)[index];
     const Key& key = spec_.key_of(record);
     Straggler<Item>& straggler = route_(hash_key(key)).stragglers.emplace_back();
@@ -180,7 +180,7 @@ class FixedWindowSender final : public Sender {
 
   const Spec spec_;
   Router<Item> route_;
-  Host& host_;
+  OperatorContext& context_;
   SliceMap<Table> slices_;
   BatchKeys<T, decltype(Spec::key_of)> keys_;
   FoldingPolicy policy_;

@@ -41,8 +41,8 @@ class JoinOperator final : public Operator {
         right_{-options.upper, -options.lower, options.kind == JoinKind::right || options.kind == JoinKind::full, {}},
         rows_(output) {}
 
-  bool accept(std::size_t port, Parcel& parcel) override {
-    const bool done = port == 0 ? accept<true>(left_, right_, parcel) : accept<false>(right_, left_, parcel);
+  bool accept(std::size_t inlet, Parcel& parcel) override {
+    const bool done = inlet == 0 ? accept<true>(left_, right_, parcel) : accept<false>(right_, left_, parcel);
     rows_.flush();
     return done;
   }
@@ -199,15 +199,16 @@ class JoinFactory final : public OperatorFactory {
   JoinFactory(LeftKeyOf left_key, RightKeyOf right_key, const JoinOptions& options)
       : left_key_(std::move(left_key)), right_key_(std::move(right_key)), options_(options) {}
 
-  [[nodiscard]] std::unique_ptr<Parcel> make_parcel(std::size_t port) const override {
-    if (port == 0) return std::unique_ptr<Parcel>(new ParcelOf<typename LeftSender::Item>());
+  [[nodiscard]] std::unique_ptr<Parcel> make_parcel(std::size_t inlet) const override {
+    if (inlet == 0) return std::unique_ptr<Parcel>(new ParcelOf<typename LeftSender::Item>());
     return std::unique_ptr<Parcel>(new ParcelOf<typename RightSender::Item>());
   }
-  std::unique_ptr<Sender> make_sender(std::size_t port, std::span<Parcel* const> parcels, Host& host) const override {
-    if (port == 0) return std::unique_ptr<Sender>(new LeftSender(left_key_, options_.lateness, parcels, host));
-    return std::unique_ptr<Sender>(new RightSender(right_key_, options_.lateness, parcels, host));
+  std::unique_ptr<Sender> make_sender(std::size_t inlet, std::span<Parcel* const> parcels,
+                                      OperatorContext& context) const override {
+    if (inlet == 0) return std::unique_ptr<Sender>(new LeftSender(left_key_, options_.lateness, parcels, context));
+    return std::unique_ptr<Sender>(new RightSender(right_key_, options_.lateness, parcels, context));
   }
-  std::unique_ptr<Operator> make_operator(std::span<Step* const> outputs, Host& /*host*/) const override {
+  std::unique_ptr<Operator> make_operator(std::span<Step* const> outputs, OperatorContext& /*context*/) const override {
     return std::unique_ptr<Operator>(new Join(options_, *outputs[0]));
   }
   [[nodiscard]] StateShapes shapes() const override {

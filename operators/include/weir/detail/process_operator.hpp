@@ -65,7 +65,7 @@ class ProcessOperator final : public Operator {
                   std::index_sequence<Index...> /*each output*/)
       : spec_(std::move(spec)), outputs_(*outputs[Index]...) {}
 
-  bool accept(std::size_t /*port*/, Parcel& parcel) override {
+  bool accept(std::size_t /*inlet*/, Parcel& parcel) override {
     using Item = typename Spec::Sending::Item;
     apply_prefetched(
         std::span(static_cast<ParcelOf<Item>&>(parcel).items), [&](const Item&) -> Table& { return table_; },
@@ -175,14 +175,14 @@ class ProcessFactory final : public OperatorFactory {
  public:
   explicit ProcessFactory(Spec spec) : spec_(std::move(spec)) {}
 
-  [[nodiscard]] std::unique_ptr<Parcel> make_parcel(std::size_t /*port*/) const override {
+  [[nodiscard]] std::unique_ptr<Parcel> make_parcel(std::size_t /*inlet*/) const override {
     return std::unique_ptr<Parcel>(new ParcelOf<typename Spec::Sending::Item>());
   }
-  std::unique_ptr<Sender> make_sender(std::size_t /*port*/, std::span<Parcel* const> parcels,
-                                      Host& host) const override {
-    return std::unique_ptr<Sender>(new typename Spec::Sending(spec_.key_of, spec_.options.lateness, parcels, host));
+  std::unique_ptr<Sender> make_sender(std::size_t /*inlet*/, std::span<Parcel* const> parcels,
+                                      OperatorContext& context) const override {
+    return std::unique_ptr<Sender>(new typename Spec::Sending(spec_.key_of, spec_.options.lateness, parcels, context));
   }
-  std::unique_ptr<Operator> make_operator(std::span<Step* const> outputs, Host& /*host*/) const override {
+  std::unique_ptr<Operator> make_operator(std::span<Step* const> outputs, OperatorContext& /*context*/) const override {
     return std::unique_ptr<Operator>(
         new ProcessOperator<Spec>(spec_, outputs, std::make_index_sequence<outputs_count>{}));
   }

@@ -18,13 +18,13 @@ class RecordSender final : public Sender {
  public:
   using Item = KeyedRecord<typename KeyOf::Key, Held>;
 
-  RecordSender(KeyOf key_of, Duration lateness, std::span<Parcel* const> parcels, Host& host)
-      : key_of_(std::move(key_of)), lateness_(lateness), route_(parcels), host_(host) {}
+  RecordSender(KeyOf key_of, Duration lateness, std::span<Parcel* const> parcels, OperatorContext& context)
+      : key_of_(std::move(key_of)), lateness_(lateness), route_(parcels), context_(context) {}
 
   void push(const Batch& batch) override {
     for_each_record<T>(batch, [&](const T& record, const Meta& meta, std::size_t index) {
       if (meta.time + lateness_ < meta.stamp.watermark) [[unlikely]]
-        return host_.report_late(meta.stamp, host_.describe(batch, index));
+        return context_.report_late(meta.stamp, context_.describe(batch, index));
       const typename KeyOf::Key& key = key_of_(record);
       route_(hash_key(key)).items.push_back({key, Held::of(record, meta)});
     });
@@ -34,7 +34,7 @@ class RecordSender final : public Sender {
   const KeyOf key_of_;
   Duration lateness_;
   Router<Item> route_;
-  Host& host_;
+  OperatorContext& context_;
 };
 
 }  // namespace weir::detail

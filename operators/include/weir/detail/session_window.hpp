@@ -10,8 +10,8 @@ namespace weir::detail {
 template <class Spec>
 class SessionSender final : public Sender {
  public:
-  SessionSender(Spec spec, std::span<Parcel* const> parcels, Host& host)
-      : spec_(std::move(spec)), route_(parcels), host_(host) {}
+  SessionSender(Spec spec, std::span<Parcel* const> parcels, OperatorContext& context)
+      : spec_(std::move(spec)), route_(parcels), context_(context) {}
 
   void push(const Batch& batch) override {
     using T = typename Spec::Input;
@@ -32,13 +32,13 @@ class SessionSender final : public Sender {
     straggler.stamp = meta.stamp;
     // Only the key's owner can tell whether a kept session saves it, and by then the input is out of reach.
     if (meta.time + spec_.windows.gap + spec_.options.lateness <= meta.stamp.watermark)
-      straggler.original = host_.describe(batch, index);
+      straggler.original = context_.describe(batch, index);
     return straggler.item;
   }
 
   const Spec spec_;
   Router<Item> route_;
-  Host& host_;
+  OperatorContext& context_;
 };
 
 template <class State>
@@ -61,9 +61,10 @@ class SessionOperator final : public Operator {
   using SavedEntry = std::tuple<Key, std::vector<Open>>;
   using SavedTransient = Straggler<Item>;
 
-  SessionOperator(Spec spec, Step& output, Host& host) : spec_(std::move(spec)), host_(host), rows_(output) {}
+  SessionOperator(Spec spec, Step& output, OperatorContext& context)
+      : spec_(std::move(spec)), context_(context), rows_(output) {}
 
-  bool accept(std::size_t /*port*/, Parcel& erased) override {
+  bool accept(std::size_t /*inlet*/, Parcel& erased) override {
     auto& parcel = static_cast<ParcelOf<Item>&>(erased);
     apply_prefetched(
         std::span(parcel.items), [&](const Item&) -> Table& { return table_; },
@@ -166,24 +167,24 @@ class SessionOperator final : public Operator {
     const Open* first = entry == no_entry ? nullptr : table_[entry].value.state.first_from(item.time + tick);
     const bool overlaps = first != nullptr && first->start < end;
     if (!overlaps && end + spec_.options.lateness <= closed_until_)
-      return host_.report_late(straggler.stamp, std::move(straggler.original));
+      return context_.report_late(straggler.stamp, std::move(straggler.original));
 
     const bool bounds_change = overlaps && (item.time < first->start || end > first->time);
     entry = table_.find_or_add(item.key, hash);
     Sessions& sessions = table_[entry].value.state;
     for (const Open* old = first; bounds_change && old != nullptr && old->start < end && old->time <= closed_until_;
          old = sessions.first_from(old->time + tick)) {
-      spec_.emit_change(rows_, host_, straggler, old->start, old->time, old->state, Change::retraction);
+      spec_.emit_change(rows_, context_, straggler, old->start, old->time, old->state, Change::retraction);
     }
     Open merged = take_merged(sessions, item);
     if (merged.time <= closed_until_)
-      spec_.emit_change(rows_, host_, straggler, merged.start, merged.time, merged.state, Change::correction);
+      spec_.emit_change(rows_, context_, straggler, merged.start, merged.time, merged.state, Change::correction);
     sessions.insert(std::move(merged));
     table_.arm(entry, next_due(sessions, closed_until_));
   }
 
   const Spec spec_;
-  Host& host_;
+  OperatorContext& context_;
   Emitter<typename Spec::Row> rows_;
   Table table_;
   WaitingRoom<Item> waiting_;

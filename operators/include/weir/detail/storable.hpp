@@ -10,7 +10,7 @@ template <class T, int Depth = 8>
 constexpr bool is_storable() {
   if constexpr (Depth == 0 || FixedWidth<T> || std::is_same_v<T, std::string>) {
     return true;
-  } else if constexpr (Record<T>) {
+  } else if constexpr (RecordType<T>) {
     return []<class... Members>(const std::tuple<Members...>&) {
       return (is_storable<typename Members::Type, Depth - 1>() && ...);
     }(members_of<T>);

@@ -22,7 +22,7 @@ template <class Row, std::size_t KeyParts, std::size_t Aggregates>
   const Row sample{};
   SchemaBuilder builder(&sample, sizeof sample);
   for_each_part<KeyParts>(sample.key, [&]<class Part>(std::size_t index, const Part& part) {
-    builder.add(key_column(window.key, index, Record<Part>), part);
+    builder.add(key_column(window.key, index, RecordType<Part>), part);
   });
   builder.add("window_start", sample.start);
   builder.add("window_end", sample.end);

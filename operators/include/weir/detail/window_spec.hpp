@@ -28,9 +28,9 @@ struct WindowSpec {
              [&] { return Row{key, start, end, aggregation.result(state), Change::result}; });
   }
 
-  void emit_change(Emitter<Row>& rows, Host& host, const Straggler<Item>& cause, Time start, Time end,
+  void emit_change(Emitter<Row>& rows, OperatorContext& context, const Straggler<Item>& cause, Time start, Time end,
                    const State& state, Change change) const {
-    host.count_correction();
+    context.count_correction();
     rows.add({end - Duration{1}, cause.stamp},
              [&] { return Row{cause.item.key, start, end, aggregation.result(state), change}; });
   }
@@ -46,15 +46,15 @@ class WindowFactory final : public OperatorFactory {
  public:
   explicit WindowFactory(Spec spec) : spec_(std::move(spec)) {}
 
-  [[nodiscard]] std::unique_ptr<Parcel> make_parcel(std::size_t /*port*/) const override {
+  [[nodiscard]] std::unique_ptr<Parcel> make_parcel(std::size_t /*inlet*/) const override {
     return std::unique_ptr<Parcel>(new ParcelOf<typename Spec::Item>());
   }
-  std::unique_ptr<Sender> make_sender(std::size_t /*port*/, std::span<Parcel* const> parcels,
-                                      Host& host) const override {
-    return std::unique_ptr<Sender>(new SenderKind(spec_, parcels, host));
+  std::unique_ptr<Sender> make_sender(std::size_t /*inlet*/, std::span<Parcel* const> parcels,
+                                      OperatorContext& context) const override {
+    return std::unique_ptr<Sender>(new SenderKind(spec_, parcels, context));
   }
-  std::unique_ptr<Operator> make_operator(std::span<Step* const> outputs, Host& host) const override {
-    return std::unique_ptr<Operator>(new OperatorKind(spec_, *outputs[0], host));
+  std::unique_ptr<Operator> make_operator(std::span<Step* const> outputs, OperatorContext& context) const override {
+    return std::unique_ptr<Operator>(new OperatorKind(spec_, *outputs[0], context));
   }
   [[nodiscard]] StateShapes shapes() const override {
     return {shape_of<typename Spec::Key>(), shape_of<typename OperatorKind::SavedEntry>(),

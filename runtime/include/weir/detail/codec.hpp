@@ -77,7 +77,7 @@ void save(ByteWriter& out, const T& value) {
   } else if constexpr (std::is_same_v<T, std::string>) {
     out.append_length(value.size());
     out.append(value);
-  } else if constexpr (Record<T>) {
+  } else if constexpr (RecordType<T>) {
     for_each_field(value, [&](std::string_view, const auto& field) { detail::save(out, field); });
   } else if constexpr (is_optional<T>) {
     detail::save(out, value.has_value());
@@ -110,7 +110,7 @@ void load(ByteReader& in, T& value) {
     std::memcpy(static_cast<void*>(&value), in.take(sizeof value).data(), sizeof value);
   } else if constexpr (std::is_same_v<T, std::string>) {
     value = in.take(in.take_length());
-  } else if constexpr (Record<T>) {
+  } else if constexpr (RecordType<T>) {
     for_each_field(value, [&](std::string_view, auto& field) { detail::load(in, field); });
   } else if constexpr (is_optional<T>) {
     value.reset();
@@ -188,12 +188,12 @@ template <class T>
   } else if constexpr (std::is_same_v<T, std::string>) {
     return make_shape(text);
   } else {
-    Shape shape = make_shape(Record<T>        ? record
+    Shape shape = make_shape(RecordType<T>    ? record
                              : is_optional<T> ? optional
                              : Container<T>   ? list
                              : is_variant<T>  ? variant
                                               : tuple);
-    if constexpr (Record<T>) {
+    if constexpr (RecordType<T>) {
       const T defaults{};
       ByteWriter value;
       for_each_field(defaults, [&]<class Value>(std::string_view name, const Value& field) {

@@ -16,7 +16,7 @@
 namespace weir::detail {
 
 class OperatorFactory;
-class Records;
+class RecordBuffer;
 class Sink;
 class Source;
 class StepFactory;
@@ -27,7 +27,7 @@ using Settings = std::vector<std::pair<std::string, std::string>>;
 /// One of a node's output streams.
 struct StreamId {
   std::size_t node = 0;
-  std::size_t port = 0;
+  std::size_t outlet = 0;
 };
 
 enum class NodeKind : std::uint8_t { input, step, merge, stateful, output };
@@ -38,7 +38,7 @@ struct Node {
   std::string name;
   /// What it does, for people: `filter`, `window tumbling:1m`.
   std::string label;
-  /// Always earlier nodes. For a stateful operator, one for each of its input ports.
+  /// Always earlier nodes. For a stateful operator, one for each of its inlets.
   std::vector<StreamId> parents;
   /// For an input or an output: its index in `Graph::inputs` or `Graph::outputs`.
   std::size_t index = 0;
@@ -56,7 +56,7 @@ struct InputSpec {
   /// None: finite files are read as in a recount, and other inputs get 5s.
   std::optional<Duration> delay;
   std::optional<Duration> idle;
-  std::unique_ptr<Records> (*make_records)() = nullptr;
+  std::unique_ptr<RecordBuffer> (*make_records)() = nullptr;
   /// The job's own source, used unless the input is bound to an address.
   std::shared_ptr<Source> source;
 };

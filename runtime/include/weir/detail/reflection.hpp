@@ -38,9 +38,9 @@ template <class T>
 struct Tag {};
 
 template <class T>
-concept Record = requires { weir_fields(Tag<T>{}); };
+concept RecordType = requires { weir_fields(Tag<T>{}); };
 
-template <Record T>
+template <RecordType T>
 inline constexpr auto members_of = weir_fields(Tag<T>{});
 
 /// Calls `visit(name, field)` for each field of a record, in the order declared.
@@ -54,7 +54,7 @@ constexpr void for_each_field(T& record, Visit&& visit) {
 template <class T, class Selector>
 constexpr std::string_view field_name(const Selector& selector) {
   std::string_view found;
-  if constexpr (Record<T> && std::is_member_object_pointer_v<Selector>) {
+  if constexpr (RecordType<T> && std::is_member_object_pointer_v<Selector>) {
     const auto check = [&](const auto& member) {
       if constexpr (std::is_same_v<decltype(member.pointer), Selector>) {
         if (member.pointer == selector) found = member.name;

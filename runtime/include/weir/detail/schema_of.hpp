@@ -62,7 +62,7 @@ void append_json(const void* address, std::string& out) {
     value ? item({}, *value) : void(out += "null");
   } else if constexpr (is_variant<T>) {
     std::visit([&](const auto& choice) { item({}, choice); }, value);
-  } else if constexpr (Record<T>) {
+  } else if constexpr (RecordType<T>) {
     out += '{';
     for_each_field(value, item);
     out += '}';
@@ -89,7 +89,7 @@ class SchemaBuilder {
   /// if `name` is empty.
   template <class T>
   [[gnu::cold]] void add(std::string_view name, const T& value) {
-    if constexpr (Record<T>) {
+    if constexpr (RecordType<T>) {
       for_each_field(value, [&](std::string_view inner, const auto& field) { add(nested(name, inner), field); });
     } else if constexpr (field_type_of<Unwrapped<T>>() != FieldType::json) {
       add_field(name, field_type_of<Unwrapped<T>>(), is_optional<T>, &value, nullptr);
@@ -116,7 +116,7 @@ template <class T>
 Schema schema_of() {
   const T sample{};
   SchemaBuilder builder(&sample, sizeof sample);
-  builder.add(Record<T> ? "" : "value", sample);
+  builder.add(RecordType<T> ? "" : "value", sample);
   return builder.take();
 }
 

@@ -16,9 +16,9 @@
 namespace weir::detail {
 
 /// A vector of the input's record type, `Schema::stride` bytes apart.
-class Records {
+class RecordBuffer {
  public:
-  virtual ~Records() = default;
+  virtual ~RecordBuffer() = default;
   /// Makes room for at least `count` records, keeping those there, and returns the first. Records are reused:
   /// a decoder sets every field of the schema.
   virtual std::byte* reserve(std::size_t count) = 0;
@@ -35,7 +35,7 @@ struct BadRecord {
 
 /// Arrives with `count` 0 and the vectors empty.
 struct Decoded {
-  Records& records;
+  RecordBuffer& records;
   /// How many good records are at the start of `records`.
   std::size_t count = 0;
   std::vector<BadRecord> bad;
@@ -88,7 +88,7 @@ class Partition {
   [[nodiscard]] virtual Extent extent() const { return {}; }
 };
 
-struct SavedPartition {
+struct PartitionPosition {
   std::uint32_t number = 0;
   std::string name;
   std::string position;
@@ -99,7 +99,7 @@ struct SavedPartition {
 struct SourceStart {
   Port port;
   /// Empty on a fresh start.
-  std::vector<SavedPartition> saved;
+  std::vector<PartitionPosition> saved;
   /// Tells the workers that there is something to take. Cheap; any thread may call it until the source is destroyed.
   std::function<void()> wake;
 };
@@ -128,7 +128,7 @@ class Source {
   /// worker at a time and beside `take`. Never waits.
   virtual Partitions discover() { return {}; }
   /// These positions are durable. Called off the workers, beside `take`.
-  virtual void checkpointed(const std::vector<SavedPartition>& /*partitions*/) {}
+  virtual void checkpointed(const std::vector<PartitionPosition>& /*partitions*/) {}
 };
 
 }  // namespace weir::detail

@@ -68,19 +68,19 @@ class StepFactory {
 };
 
 /// What goes to the `late` output.
-struct LateRecord {
+struct OriginalRecord {
   std::string where;
   std::string json;
 };
-WEIR_RECORD(LateRecord, where, json)
+WEIR_RECORD(OriginalRecord, where, json)
 
 /// The runtime, as an operator and its senders see it.
-class Host {
+class OperatorContext {
  public:
-  virtual ~Host() = default;
+  virtual ~OperatorContext() = default;
   /// Empty if no `late` output is bound.
-  virtual LateRecord describe(const Batch& batch, std::size_t index) = 0;
-  virtual void report_late(const Stamp& stamp, LateRecord record) = 0;
+  virtual OriginalRecord describe(const Batch& batch, std::size_t index) = 0;
+  virtual void report_late(const Stamp& stamp, OriginalRecord record) = 0;
   virtual void count_partly_late() = 0;
   virtual void count_correction() = 0;
 };
@@ -135,7 +135,7 @@ class StateWriter {
 class Operator {
  public:
   virtual ~Operator() = default;
-  virtual bool accept(std::size_t port, Parcel& parcel) = 0;
+  virtual bool accept(std::size_t inlet, Parcel& parcel) = 0;
   /// No record with a stamp below `frontier` is still to come. Once its watermark is plus infinity, `last_time` is
   /// the highest event time that was read.
   virtual bool advance(const Stamp& frontier, Time last_time) = 0;
@@ -163,10 +163,11 @@ struct StateShapes {
 class OperatorFactory {
  public:
   virtual ~OperatorFactory() = default;
-  [[nodiscard]] virtual std::unique_ptr<Parcel> make_parcel(std::size_t port) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Parcel> make_parcel(std::size_t inlet) const = 0;
   /// `parcels` has one for each lane. The runtime swaps them between calls.
-  virtual std::unique_ptr<Sender> make_sender(std::size_t port, std::span<Parcel* const> parcels, Host& host) const = 0;
-  virtual std::unique_ptr<Operator> make_operator(std::span<Step* const> outputs, Host& host) const = 0;
+  virtual std::unique_ptr<Sender> make_sender(std::size_t inlet, std::span<Parcel* const> parcels,
+                                              OperatorContext& context) const = 0;
+  virtual std::unique_ptr<Operator> make_operator(std::span<Step* const> outputs, OperatorContext& context) const = 0;
   [[nodiscard]] virtual StateShapes shapes() const = 0;
   [[nodiscard]] virtual std::size_t output_count() const { return 1; }
   /// How far the watermark that it passes on is behind its own.

@@ -89,7 +89,7 @@ class Execution {
   void run();
 
   /// For a caller that steps the tasks itself: they exist after `start`, and `finish` follows once all are done.
-  [[nodiscard]] std::span<Strand* const> strands() const;
+  [[nodiscard]] std::span<TaskLoop* const> loops() const;
   void finish();
 
   /// The rest may be called from any thread at any time, and take no lock that a worker waits for.

@@ -29,7 +29,7 @@ const Clock& system_clock();
 
 enum class Outcome : std::uint8_t {
   worked,
-  /// Nothing to do until its strand is woken or `Task::deadline` comes.
+  /// Nothing to do until its loop is woken or `Task::deadline` comes.
   idle,
   /// As `idle`, because an output is full.
   blocked,
@@ -48,9 +48,9 @@ class Task {
 };
 
 /// The tasks that one thread runs in turn, and the means to wake that thread.
-class alignas(64) Strand {
+class alignas(64) TaskLoop {
  public:
-  /// Borrowed, and fixed before the strand runs.
+  /// Borrowed, and fixed before the loop runs.
   std::vector<Task*> tasks;
   /// Its tasks wait on disks and servers, so it needs a thread that is not a worker.
   bool blocking = false;
@@ -58,7 +58,7 @@ class alignas(64) Strand {
   std::atomic<std::uint64_t> busy_ns = 0;
   std::atomic<std::uint64_t> blocked_ns = 0;
 
-  /// From any thread; cheap when the strand is awake.
+  /// From any thread; cheap when the loop is awake.
   void wake();
   /// Whether it was woken since the last call. Call it before stepping the tasks, so that no wake is lost.
   bool take_wake() { return woken_.exchange(false); }
@@ -77,7 +77,7 @@ class Executor {
  public:
   virtual ~Executor() = default;
   /// Returns when every task is done.
-  virtual void run(std::span<Strand* const> strands) = 0;
+  virtual void run(std::span<TaskLoop* const> loops) = 0;
 };
 
 /// Workers on oneTBB, or on plain threads under ThreadSanitizer, which misreads the packaged library.

@@ -61,7 +61,7 @@ template <class K>
 constexpr bool is_key() {
   if constexpr (FixedWidth<K>) {
     return !std::is_floating_point_v<K>;
-  } else if constexpr (Record<K>) {
+  } else if constexpr (RecordType<K>) {
     return std::apply([]<class... Members>(const Members&...) { return (is_key<typename Members::Type>() && ...); },
                       members_of<K>);
   } else if constexpr (is_optional<K>) {
@@ -93,7 +93,7 @@ std::uint64_t absorb_key(std::uint64_t state, const K& key) {
   } else if constexpr (is_optional<K>) {
     return key ? absorb_key(absorb(state, 1), *key) : absorb(state, 0);
   } else {
-    if constexpr (Record<K>) {
+    if constexpr (RecordType<K>) {
       for_each_field(key, [&](std::string_view, const auto& part) { state = absorb_key(state, part); });
     } else if constexpr (TupleLike<K>) {
       std::apply([&](const auto&... parts) { ((state = absorb_key(state, parts)), ...); }, key);
@@ -123,7 +123,7 @@ std::uint64_t hash_key(const K& key) {
 /// Compares what the hash covers, so a record needs no `operator==`.
 template <class K>
 bool same_key(const K& left, const K& right) {
-  if constexpr (Record<K>) {
+  if constexpr (RecordType<K>) {
     return std::apply(
         [&](const auto&... members) { return (same_key(left.*members.pointer, right.*members.pointer) && ...); },
         members_of<K>);

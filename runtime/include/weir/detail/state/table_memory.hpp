@@ -48,7 +48,7 @@ std::size_t heap_bytes(const T& value) {
     total = value.heap_bytes();
   } else if constexpr (std::is_same_v<T, std::string>) {
     total = value.capacity() < sizeof value / 2 ? 0 : value.capacity() + block_overhead;
-  } else if constexpr (Record<T>) {
+  } else if constexpr (RecordType<T>) {
     for_each_field(value, [&](std::string_view, const auto& field) { total += detail::heap_bytes(field); });
   } else if constexpr (is_optional<T>) {
     total = value ? detail::heap_bytes(*value) : 0;

@@ -1,4 +1,4 @@
-#include "exchange/outlets.hpp"
+#include "exchange/downstream.hpp"
 
 #include <algorithm>
 
@@ -9,29 +9,30 @@
 namespace weir::detail {
 
 /// One sender, with an edge to each lane of its operator.
-class Outlets::Channel {
+class Downstream::Channel {
  public:
-  Channel(JobContext& job, std::size_t lane, std::size_t root, std::size_t node, std::size_t port, Host& host)
+  Channel(JobContext& job, std::size_t lane, std::size_t root, std::size_t node, std::size_t inlet,
+          OperatorContext& context)
       : root_(root),
         node_(job.graph().nodes[node]),
-        meter_(job, job.node_figures[job.cell(node, lane)], [this] { return sender_->size(); }) {
+        meter_(job, job.node_metrics[job.cell(node, lane)], [this] { return sender_->size(); }) {
     for (std::size_t target = 0; target < job.lanes(); ++target) {
-      auto edge = std::make_unique<Edge>(*node_.stateful, port, job.plan.sizes.queue_capacity, *job.strands[lane],
-                                         *job.strands[target]);
+      auto edge = std::make_unique<Edge>(*node_.stateful, inlet, job.plan.sizes.queue_capacity, *job.loops[lane],
+                                         *job.loops[target]);
       edges_.push_back(edge.get());
       parcels_.push_back(edge->empty_parcel());
       job.inboxes[job.cell(node, target)].push_back(std::move(edge));
     }
-    sender_ = node_.stateful->make_sender(port, parcels_, host);
+    sender_ = node_.stateful->make_sender(inlet, parcels_, context);
   }
 
   [[nodiscard]] std::size_t root() const { return root_; }
   Sender& sender() { return *sender_; }
   StateMeter& meter() { return meter_; }
 
-  void send(const Mark& mark, Barrier barrier) {
+  void send(const Progress& progress, Barrier barrier) {
     try {
-      sender_->flush(barrier.id != 0 ? plus_infinity : mark.frontier.watermark);
+      sender_->flush(barrier.id != 0 ? plus_infinity : progress.frontier.watermark);
     } catch (...) {
       fail_in(node_);
     }
@@ -39,13 +40,13 @@ class Outlets::Channel {
     // What a barrier has flushed is about to be counted by the operator.
     barrier.id != 0 ? meter_.refresh_now() : void(meter_.refresh());
 
-    const bool news = barrier.id != 0 || mark.frontier != sent_;
-    sent_ = mark.frontier;
+    const bool news = barrier.id != 0 || progress.frontier != sent_;
+    sent_ = progress.frontier;
     for (std::size_t target = 0; target < edges_.size(); ++target) {
       Parcel* full =
           parcels_[target]->empty() ? nullptr : std::exchange(parcels_[target], edges_[target]->empty_parcel());
       if (full == nullptr && !news) continue;
-      edges_[target]->send({full, mark, barrier});
+      edges_[target]->send({full, progress, barrier});
       may_be_held_back_ = true;
     }
   }
@@ -68,24 +69,24 @@ class Outlets::Channel {
   bool may_be_held_back_ = false;
 };
 
-class Outlets::NodeHost final : public Host {
+class Downstream::NodeContext final : public OperatorContext {
  public:
-  NodeHost(Outlets& outlets, std::size_t node)
-      : outlets_(outlets),
-        graph_(outlets.job_.graph()),
+  NodeContext(Downstream& downstream, std::size_t node)
+      : downstream_(downstream),
+        graph_(downstream.job_.graph()),
         name_(graph_.nodes[node].name),
-        figures_(outlets.job_.node_figures[outlets.job_.cell(node, outlets.lane_)]),
-        keeps_late_(outlets.job_.outputs[late_output(graph_)].wanted()) {}
+        metrics_(downstream.job_.node_metrics[downstream.job_.cell(node, downstream.lane_)]),
+        keeps_late_(downstream.job_.outputs[late_output(graph_)].wanted()) {}
 
-  LateRecord describe(const Batch& batch, std::size_t index) override {
+  OriginalRecord describe(const Batch& batch, std::size_t index) override {
     if (!keeps_late_ || batch.origin == nullptr) return {};
     const Place& place = batch.meta[index].stamp.place;
     return {batch.origin->where(place), batch.origin->original_json(place)};
   }
 
-  void report_late(const Stamp& stamp, LateRecord record) override {
-    ++outlets_.late_count_;
-    figures_.late.add(1);
+  void report_late(const Stamp& stamp, OriginalRecord record) override {
+    ++downstream_.late_count_;
+    metrics_.late.add(1);
     if (!keeps_late_) return;
     const std::size_t input = stamp.place.partition >> partition_bits;
     const LateRow row{input < graph_.inputs.size() ? graph_.inputs[input].name : "",
@@ -94,21 +95,21 @@ class Outlets::NodeHost final : public Host {
                       stamp.watermark,
                       {std::move(record.json)}};
     const Meta meta{stamp.watermark, stamp};
-    outlets_.write(late_output(graph_), {reinterpret_cast<const std::byte*>(&row), &meta, 1});
+    downstream_.write(late_output(graph_), {reinterpret_cast<const std::byte*>(&row), &meta, 1});
   }
 
-  void count_partly_late() override { figures_.partly_late.add(1); }
-  void count_correction() override { figures_.corrections.add(1); }
+  void count_partly_late() override { metrics_.partly_late.add(1); }
+  void count_correction() override { metrics_.corrections.add(1); }
 
  private:
-  Outlets& outlets_;
+  Downstream& downstream_;
   const Graph& graph_;
   const std::string& name_;
-  NodeFigures& figures_;
+  NodeMetrics& metrics_;
   bool keeps_late_;
 };
 
-Outlets::Outlets(JobContext& job, std::size_t lane, const std::vector<StreamId>& roots, std::uint64_t epoch)
+Downstream::Downstream(JobContext& job, std::size_t lane, const std::vector<StreamId>& roots, std::uint64_t epoch)
     : job_(job),
       lane_(lane),
       epoch_(epoch),
@@ -116,28 +117,28 @@ Outlets::Outlets(JobContext& job, std::size_t lane, const std::vector<StreamId>&
   for (std::size_t root = 0; root < roots.size(); ++root) heads_.push_back(&build_consumers(root, roots[root]));
 }
 
-Outlets::~Outlets() = default;
+Downstream::~Downstream() = default;
 
 template <class Kind, class... Arguments>
-Step& Outlets::own(Arguments&&... arguments) {
+Step& Downstream::own(Arguments&&... arguments) {
   return *steps_.emplace_back(std::make_unique<Kind>(std::forward<Arguments>(arguments)...));
 }
 
-Step& Outlets::build_consumers(std::size_t root, StreamId stream) {
+Step& Downstream::build_consumers(std::size_t root, StreamId stream) {
   std::vector<FanOut::Consumer> consumers;
   const std::vector<Node>& nodes = job_.graph().nodes;
   for (std::size_t node = stream.node + 1; node < nodes.size(); ++node) {
-    for (std::size_t port = 0; port < nodes[node].parents.size(); ++port) {
-      const StreamId parent = nodes[node].parents[port];
-      if (parent.node != stream.node || parent.port != stream.port) continue;
-      consumers.push_back({&build_node(root, node, port), &nodes[node], &job_.node_figures[job_.cell(node, lane_)]});
+    for (std::size_t inlet = 0; inlet < nodes[node].parents.size(); ++inlet) {
+      const StreamId parent = nodes[node].parents[inlet];
+      if (parent.node != stream.node || parent.outlet != stream.outlet) continue;
+      consumers.push_back({&build_node(root, node, inlet), &nodes[node], &job_.node_metrics[job_.cell(node, lane_)]});
     }
   }
-  return own<FanOut>(job_.node_figures[job_.cell(stream.node, lane_)], std::move(consumers));
+  return own<FanOut>(job_.node_metrics[job_.cell(stream.node, lane_)], std::move(consumers));
 }
 
-// What follows a merge is built once for each stream that enters it, so every sender has a single root and mark.
-Step& Outlets::build_node(std::size_t root, std::size_t node, std::size_t port) {
+// What follows a merge is built once for each stream that enters it, so every sender has a single root and progress.
+Step& Downstream::build_node(std::size_t root, std::size_t node, std::size_t inlet) {
   const Node& spec = job_.graph().nodes[node];
   switch (spec.kind) {
     case NodeKind::step: {
@@ -145,9 +146,9 @@ Step& Outlets::build_node(std::size_t root, std::size_t node, std::size_t port) 
       return *steps_.emplace_back(spec.step->make(next));
     }
     case NodeKind::merge:
-      return own<MergeBranch>(build_consumers(root, {node, 0}), port, spec.parents.size());
+      return own<MergeBranch>(build_consumers(root, {node, 0}), inlet, spec.parents.size());
     case NodeKind::stateful:
-      return channels_.emplace_back(std::make_unique<Channel>(job_, lane_, root, node, port, host(node)))->sender();
+      return channels_.emplace_back(std::make_unique<Channel>(job_, lane_, root, node, inlet, context(node)))->sender();
     case NodeKind::output:
       outputs_.push_back(&job_.outputs[spec.index]);
       return own<CallbackStep>([this, output = spec.index](const Batch& batch) {
@@ -159,39 +160,39 @@ Step& Outlets::build_node(std::size_t root, std::size_t node, std::size_t port) 
   throw UsageError("an input cannot follow another node");
 }
 
-Host& Outlets::host(std::size_t node) {
-  std::unique_ptr<NodeHost>& found = hosts_[node];
-  if (!found) found = std::make_unique<NodeHost>(*this, node);
+OperatorContext& Downstream::context(std::size_t node) {
+  std::unique_ptr<NodeContext>& found = contexts_[node];
+  if (!found) found = std::make_unique<NodeContext>(*this, node);
   return *found;
 }
 
-bool Outlets::drained() {
+bool Downstream::drained() {
   bool all = true;
   for (const auto& channel : channels_) all = channel->drain() && all;
   return all;
 }
 
-Uptime Outlets::refresh_meters() {
+Uptime Downstream::refresh_meters() {
   Uptime next = Uptime::max();
   for (const auto& channel : channels_) next = std::min(next, channel->meter().refresh());
   return next;
 }
 
-bool Outlets::ready() {
+bool Downstream::ready() {
   return drained() && std::ranges::none_of(outputs_, [&](const Output* output) { return output->full(epoch_); });
 }
 
-void Outlets::send(std::size_t root, const Mark& mark) {
+void Downstream::send(std::size_t root, const Progress& progress) {
   for (const auto& channel : channels_) {
-    if (channel->root() == root) channel->send(mark, {});
+    if (channel->root() == root) channel->send(progress, {});
   }
 }
 
-void Outlets::send_barrier(std::span<const Mark> marks, Barrier barrier) {
-  for (const auto& channel : channels_) channel->send(marks[channel->root()], barrier);
+void Downstream::send_barrier(std::span<const Progress> progress, Barrier barrier) {
+  for (const auto& channel : channels_) channel->send(progress[channel->root()], barrier);
   epoch_ = barrier.id + 1;
 }
 
-void Outlets::write(std::size_t output, const Rows& rows) { job_.outputs[output].write(epoch_, rows, scratch_); }
+void Downstream::write(std::size_t output, const Rows& rows) { job_.outputs[output].write(epoch_, rows, scratch_); }
 
 }  // namespace weir::detail

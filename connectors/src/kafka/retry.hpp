@@ -9,9 +9,9 @@
 
 namespace weir::detail::kafka {
 
-class Patience {
+class Retry {
  public:
-  Patience(Port port, TopicSettings settings);
+  Retry(Port port, TopicSettings settings);
 
   /// Calls `attempt` until it does not throw Unavailable.
   template <class Attempt>

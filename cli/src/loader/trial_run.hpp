@@ -12,6 +12,6 @@ using ReportFault = std::function<void(const std::string& reason)>;
 
 /// Runs `attempt` in a child process. Returns the reason that it reported, or else how it died; none if it returned
 /// with nothing to report.
-std::optional<std::string> rehearse(const std::function<void(const ReportFault&)>& attempt);
+std::optional<std::string> run_in_child(const std::function<void(const ReportFault&)>& attempt);
 
 }  // namespace weir::cli

@@ -1,4 +1,4 @@
-#include "kafka/lookout.hpp"
+#include "kafka/topic_monitor.hpp"
 
 #include <fmt/format.h>
 
@@ -15,29 +15,29 @@ std::vector<std::int32_t> owned_partitions(Shard shard, std::int32_t from, std::
   return owned;
 }
 
-Lookout::Lookout(std::unique_ptr<Topic> topic, Fetcher& fetcher, const TopicSettings& settings, const Port& port,
-                 Layout layout, bool follow_growth)
+TopicMonitor::TopicMonitor(std::unique_ptr<Topic> topic, Fetcher& fetcher, const TopicSettings& settings,
+                           const Port& port, TopicMetadata metadata, bool follow_growth)
     : topic_(std::move(topic)),
       fetcher_(fetcher),
       settings_(settings),
       port_(port),
-      patience_(port, settings),
-      layout_(std::move(layout)),
+      retry_(port, settings),
+      metadata_(std::move(metadata)),
       follow_growth_(follow_growth),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
-std::vector<Feed*> Lookout::take_new_feeds() {
+std::vector<PartitionQueue*> TopicMonitor::take_new_partition_queues() {
   const std::scoped_lock lock(mutex_);
-  return std::exchange(new_feeds_, {});
+  return std::exchange(new_partition_queues_, {});
 }
 
-void Lookout::commit_soon(Offsets offsets) {
+void TopicMonitor::commit_soon(Offsets offsets) {
   const std::scoped_lock lock(mutex_);
   to_commit_ = std::move(offsets);
   changed_.notify_one();
 }
 
-void Lookout::run(const std::stop_token& stop) {
+void TopicMonitor::run(const std::stop_token& stop) {
   try {
     for (SteadyTime next_look = steady_now(); !stop.stop_requested();) {
       if (steady_now() >= next_look) {
@@ -54,43 +54,44 @@ void Lookout::run(const std::stop_token& stop) {
   }
 }
 
-void Lookout::look() {
+void TopicMonitor::look() {
   const SteadyTime asked_at = steady_now();
   reachable_ = false;
   try {
-    const Layout now = topic_->describe();
-    if (!now.may_be_in(layout_.cluster)) {
+    const TopicMetadata now = topic_->describe();
+    if (!now.may_be_in(metadata_.cluster)) {
       throw Error(about(settings_, fmt::format("the brokers now belong to another cluster, {}", now.cluster)));
     }
-    if (follow_growth_ && now.partitions > layout_.partitions) add_partitions(now.partitions);
+    if (follow_growth_ && now.partitions > metadata_.partitions) add_partitions(now.partitions);
 
-    const std::vector<Feed*> feeds = fetcher_.feeds();
-    std::vector<std::int32_t> partitions(feeds.size());
-    std::ranges::transform(feeds, partitions.begin(), &Feed::partition);
+    const std::vector<PartitionQueue*> partition_queues = fetcher_.partition_queues();
+    std::vector<std::int32_t> partitions(partition_queues.size());
+    std::ranges::transform(partition_queues, partitions.begin(), &PartitionQueue::partition);
     const Offsets ends = topic_->offsets(partitions, Topic::latest);
-    for (Feed* feed : feeds) feed->confirm_end(ends.at(feed->partition()), asked_at);
+    for (PartitionQueue* partition_queue : partition_queues)
+      partition_queue->confirm_end(ends.at(partition_queue->partition()), asked_at);
     reachable_ = true;
-    patience_.recovered();
+    retry_.recovered();
   } catch (const Unavailable& error) {
-    patience_.report(error.what());
+    retry_.report(error.what());
   } catch (const NoSuchTopic&) {
     // A broker that has just started may not know the topic yet. One that is made again fails the fetch.
-    patience_.report("the brokers do not know the topic");
+    retry_.report("the brokers do not know the topic");
   }
 }
 
-void Lookout::add_partitions(std::int32_t count) {
-  const Offsets firsts = topic_->offsets(owned_partitions(port_.shard, layout_.partitions, count), Topic::earliest);
-  layout_.partitions = count;
+void TopicMonitor::add_partitions(std::int32_t count) {
+  const Offsets firsts = topic_->offsets(owned_partitions(port_.shard, metadata_.partitions, count), Topic::earliest);
+  metadata_.partitions = count;
   for (const auto& [partition, first] : firsts) {
-    Feed& feed =
-        fetcher_.add(partition, {.cluster = layout_.cluster, .topic = settings_.topic, .next = first, .end = {}});
+    PartitionQueue& partition_queue =
+        fetcher_.add(partition, {.cluster = metadata_.cluster, .topic = settings_.topic, .next = first, .end = {}});
     const std::scoped_lock lock(mutex_);
-    new_feeds_.push_back(&feed);
+    new_partition_queues_.push_back(&partition_queue);
   }
 }
 
-void Lookout::commit() {
+void TopicMonitor::commit() {
   std::unique_lock lock(mutex_);
   const Offsets offsets = std::exchange(to_commit_, {});
   lock.unlock();

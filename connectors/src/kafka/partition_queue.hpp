@@ -13,22 +13,22 @@
 
 namespace weir::detail::kafka {
 
-/// What the feeds of one input share. It outlives them.
+/// What the partition queues of one input share. It outlives them.
 struct Fetching {
   Client& client;
   /// Tells the workers that there is something to take.
   std::function<void()> wake;
-  /// Asks for `Feed::tend` to be called soon.
+  /// Asks for `PartitionQueue::tend` to be called soon.
   std::function<void()> ask_for_tending;
 };
 
 /// `take`, `position` and `extent` are for the worker that holds the partition; the rest are for the input's threads.
-class Feed {
+class PartitionQueue {
  public:
-  Feed(Fetching& fetching, std::int32_t partition, Position start);
-  Feed(const Feed&) = delete;
-  Feed& operator=(const Feed&) = delete;
-  ~Feed();
+  PartitionQueue(Fetching& fetching, std::int32_t partition, Position start);
+  PartitionQueue(const PartitionQueue&) = delete;
+  PartitionQueue& operator=(const PartitionQueue&) = delete;
+  ~PartitionQueue();
 
   [[nodiscard]] std::int32_t partition() const { return partition_; }
   [[nodiscard]] const std::string& name() const { return name_; }

@@ -19,8 +19,8 @@ struct Column {
   bool in_key = false;
 };
 
-struct Layout {
-  explicit Layout(const Schema& schema);
+struct TableDefinition {
+  explicit TableDefinition(const Schema& schema);
 
   [[nodiscard]] const Column& event_time() const { return columns.back(); }
   [[nodiscard]] bool key_is_nullable() const;
@@ -40,13 +40,14 @@ std::string lower_case(std::string_view name);
 std::string quote_name(std::string_view name);
 
 /// Each is a list of quoted names with commas between.
-std::string column_list(const Layout& layout);
-std::string key_list(const Layout& layout);
+std::string column_list(const TableDefinition& definition);
+std::string key_list(const TableDefinition& definition);
 
 /// The columns of a CREATE TABLE, without its key.
-std::string column_definitions(const Layout& layout, const std::function<std::string_view(FieldType)>& type_name);
+std::string column_definitions(const TableDefinition& definition,
+                               const std::function<std::string_view(FieldType)>& type_name);
 
 /// Makes an INSERT replace the row with the same key. Columns that the user added keep their values.
-std::string upsert_clause(const Layout& layout);
+std::string upsert_clause(const TableDefinition& definition);
 
 }  // namespace weir::detail::sql

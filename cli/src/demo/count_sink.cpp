@@ -1,4 +1,4 @@
-#include "demo/figure_sink.hpp"
+#include "demo/count_sink.hpp"
 
 #include <fmt/format.h>
 
@@ -10,9 +10,9 @@
 namespace weir::cli {
 namespace {
 
-class FigureSink : public detail::Sink {
+class CountSink : public detail::Sink {
  public:
-  FigureSink(std::string field, FigureHandler handle) : field_name_(std::move(field)), handle_(std::move(handle)) {}
+  CountSink(std::string field, CountHandler handle) : field_name_(std::move(field)), handle_(std::move(handle)) {}
 
   void check(const detail::SinkStart& start) override {
     const auto& schema = start.port.schema;
@@ -31,36 +31,36 @@ class FigureSink : public detail::Sink {
       std::string text;
       const bool present = detail::append_field_text(field_, rows.data + index * stride_, text);
       // A window's row has the event time of its last instant.
-      const Figure figure{rows.meta[index].time.time_since_epoch().count() + 1, present ? std::stoull(text) : 0};
-      out.append(reinterpret_cast<const char*>(&figure), sizeof figure);
+      const WindowCount count{rows.meta[index].time.time_since_epoch().count() + 1, present ? std::stoull(text) : 0};
+      out.append(reinterpret_cast<const char*>(&count), sizeof count);
     }
   }
 
   void commit(Pending& rows) override {
     rows.read([this](std::string_view block) {
-      for (Figure figure{}; !block.empty(); block.remove_prefix(sizeof figure)) {
-        std::memcpy(&figure, block.data(), sizeof figure);
-        handle_(Time{Duration{figure.window_end_us}}, figure.value);
+      for (WindowCount count{}; !block.empty(); block.remove_prefix(sizeof count)) {
+        std::memcpy(&count, block.data(), sizeof count);
+        handle_(Time{Duration{count.window_end_us}}, count.value);
       }
     });
   }
 
  private:
-  struct Figure {
+  struct WindowCount {
     std::int64_t window_end_us;
     std::uint64_t value;
   };
 
   std::string field_name_;
-  FigureHandler handle_;
+  CountHandler handle_;
   detail::Field field_;
   std::size_t stride_ = 0;
 };
 
 }  // namespace
 
-std::shared_ptr<detail::Sink> make_figure_sink(std::string field, FigureHandler handle) {
-  return std::make_shared<FigureSink>(std::move(field), std::move(handle));
+std::shared_ptr<detail::Sink> make_count_sink(std::string field, CountHandler handle) {
+  return std::make_shared<CountSink>(std::move(field), std::move(handle));
 }
 
 }  // namespace weir::cli

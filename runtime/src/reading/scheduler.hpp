@@ -2,8 +2,8 @@
 //
 // No partition belongs to a worker. A chunk is claimed, taken from its partition, decoded, admitted and then pushed
 // through the worker's steps. Only `admit` is serial: it gives the chunk its starting watermark and position, in the
-// order that the chunks were taken. Marks cover admitted chunks only, and a worker sends one only when it holds no
-// admitted chunk, so the lowest mark among the workers is a true promise.
+// order that the chunks were taken. Progress reports cover admitted chunks only, and a worker sends one only when it
+// holds no admitted chunk, so the lowest progress among the workers is a true promise.
 #pragma once
 
 #include <deque>
@@ -18,7 +18,7 @@ namespace weir::detail {
 struct Claim {
   PartitionState* partition = nullptr;
   std::size_t max_records = 0;
-  /// Set by `Feed::taken`.
+  /// Set by `Scheduler::taken`.
   std::uint64_t ticket = 0;
 };
 
@@ -38,14 +38,14 @@ struct ChunkStart {
 };
 
 /// Thread-safe; one lock, taken a few times a chunk. A lane that is turned away is woken when it may go on.
-class Feed {
+class Scheduler {
  public:
-  explicit Feed(JobContext& job);
+  explicit Scheduler(JobContext& job);
 
   [[nodiscard]] std::deque<Input>& inputs() { return inputs_; }
   [[nodiscard]] const std::deque<Input>& inputs() const { return inputs_; }
-  /// The strand to wake when the last input ends. Before any task runs.
-  void notify_at_end(Strand& strand) { end_listener_ = &strand; }
+  /// The loop to wake when the last input ends. Before any task runs.
+  void notify_at_end(TaskLoop& loop) { end_listener_ = &loop; }
 
   /// At most one of the two is set.
   struct Order {
@@ -53,14 +53,14 @@ class Feed {
     Claim claim;
     Uptime retry_at = Uptime::max();
   };
-  /// What a lane should do next. Fills `marks` with one for each input.
-  Order next(std::size_t lane, std::uint64_t epoch, std::vector<Mark>& marks);
+  /// What a lane should do next. Fills `progress` with one for each input.
+  Order next(std::size_t lane, std::uint64_t epoch, std::vector<Progress>& progress);
   /// Reports what `Partition::take` said. Returns whether there is a chunk, or a watermark, to admit.
   bool taken(Claim& claim, const Taken& result, Partition::Extent extent);
   /// None until it is the chunk's turn. With `keep_turn`, the next chunk waits for `pass_turn`.
   std::optional<ChunkStart> admit(std::size_t lane, const Claim& claim, const ChunkSummary& chunk, bool keep_turn);
   void pass_turn(const Claim& claim);
-  void read_marks(std::uint64_t epoch, std::vector<Mark>& marks);
+  void read_progress(std::uint64_t epoch, std::vector<Progress>& progress);
 
   /// Counts a bad record that is kept nowhere, and returns how many there have been.
   std::uint64_t count_skipped() { return ++skipped_; }
@@ -84,14 +84,14 @@ class Feed {
   void finish_turn(PartitionState& partition);
   void after_flight(PartitionState& partition);
   void make_cut();
-  void copy_marks(std::uint64_t epoch, std::vector<Mark>& marks);
+  void copy_progress(std::uint64_t epoch, std::vector<Progress>& progress);
   Uptime share_alarm(std::size_t lane, Uptime now, Uptime retry_at);
   [[nodiscard]] bool all_ended() const;
   [[nodiscard]] std::uint64_t total_version() const;
 
   JobContext& job_;
   std::deque<Input> inputs_;
-  Strand* end_listener_ = nullptr;
+  TaskLoop* end_listener_ = nullptr;
   std::atomic<std::uint64_t> skipped_ = 0;
 
   std::mutex mutex_;
@@ -105,7 +105,7 @@ class Feed {
   Uptime alarm_ = Uptime::min();
   Barrier requested_;
   Barrier issued_;
-  std::vector<Mark> cut_marks_;
+  std::vector<Progress> cut_progress_;
   Cut cut_;
 };
 

@@ -1,4 +1,4 @@
-// Hands one figure of each window's row to a function.
+// Hands one count of each window's row to a function.
 #pragma once
 
 #include <cstdint>
@@ -10,9 +10,9 @@
 
 namespace weir::cli {
 
-using FigureHandler = std::function<void(Time window_end, std::uint64_t figure)>;
+using CountHandler = std::function<void(Time window_end, std::uint64_t count)>;
 
 /// `field` names a count. `handle` is called for each row in order, by one thread at a time and never by a worker.
-std::shared_ptr<detail::Sink> make_figure_sink(std::string field, FigureHandler handle);
+std::shared_ptr<detail::Sink> make_count_sink(std::string field, CountHandler handle);
 
 }  // namespace weir::cli

@@ -1,4 +1,4 @@
-#include "kafka/feed.hpp"
+#include "kafka/partition_queue.hpp"
 
 #include <fmt/format.h>
 
@@ -25,7 +25,7 @@ std::string_view payload_of(const rd_kafka_message_t& message) {
 
 }  // namespace
 
-Feed::Feed(Fetching& fetching, std::int32_t partition, Position start)
+PartitionQueue::PartitionQueue(Fetching& fetching, std::int32_t partition, Position start)
     : fetching_(fetching),
       partition_(partition),
       name_(fmt::format("{}[{}]", start.topic, partition)),
@@ -39,12 +39,12 @@ Feed::Feed(Fetching& fetching, std::int32_t partition, Position start)
       queue_.get(), [](rd_kafka_t* /*handle*/, void* shared) { static_cast<Fetching*>(shared)->wake(); }, &fetching_);
 }
 
-Feed::~Feed() {
+PartitionQueue::~PartitionQueue() {
   rd_kafka_queue_cb_event_enable(queue_.get(), nullptr, nullptr);
   stop_fetching();
 }
 
-Taken Feed::take(MessageChunk& chunk, std::size_t max_records) {
+Taken PartitionQueue::take(MessageChunk& chunk, std::size_t max_records) {
   const SteadyTime now = steady_now();
   taken_at_ = now;
   const std::unique_lock lock(mutex_, std::try_to_lock);
@@ -62,13 +62,13 @@ Taken Feed::take(MessageChunk& chunk, std::size_t max_records) {
 }
 
 /// librdkafka reports an end once, and says nothing more whether the brokers are there or not.
-bool Feed::caught_up(SteadyTime now) const {
+bool PartitionQueue::caught_up(SteadyTime now) const {
   const SteadyTime confirmed_at = confirmed_at_;
   return at_eof_ && !position_.end && confirmed_at > now - confirmation_lasts &&
          confirmed_at > fetching_.client.last_error_at() && position_.next >= known_end_;
 }
 
-void Feed::pass_on(const Envelope& envelope, std::string_view value, MessageChunk& chunk) {
+void PartitionQueue::pass_on(const Envelope& envelope, std::string_view value, MessageChunk& chunk) {
   at_eof_ = false;
   if (position_.end && envelope.offset >= *position_.end) {
     position_.next = *position_.end;
@@ -78,13 +78,13 @@ void Feed::pass_on(const Envelope& envelope, std::string_view value, MessageChun
   }
 }
 
-void Feed::take_held(MessageChunk& chunk, std::size_t max_records) {
+void PartitionQueue::take_held(MessageChunk& chunk, std::size_t max_records) {
   for (; !held_.empty() && chunk.has_room(max_records); held_.pop_front()) {
     pass_on(held_.front().envelope, held_.front().value, chunk);
   }
 }
 
-void Feed::take_fetched(MessageChunk& chunk, std::size_t max_records) {
+void PartitionQueue::take_fetched(MessageChunk& chunk, std::size_t max_records) {
   while (!ended() && chunk.has_room(max_records)) {
     const OwnedMessage message(rd_kafka_consume_queue(queue_.get(), 0));
     if (!message) break;
@@ -104,7 +104,7 @@ void Feed::take_fetched(MessageChunk& chunk, std::size_t max_records) {
   }
 }
 
-void Feed::on_event(const rd_kafka_message_t& event) {
+void PartitionQueue::on_event(const rd_kafka_message_t& event) {
   if (event.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
     // Transactions' markers and aborted messages take up offsets, so the end may be well past the last message.
     position_.next = std::max(position_.next, std::min(event.offset, position_.end.value_or(event.offset)));
@@ -128,18 +128,18 @@ void Feed::on_event(const rd_kafka_message_t& event) {
   client.warn(why + "; trying again");
 }
 
-Partition::Extent Feed::extent() const {
+Partition::Extent PartitionQueue::extent() const {
   const std::int64_t end = position_.end.value_or(std::max(known_end_.load(), position_.next));
   return {.read = static_cast<std::uint64_t>(position_.next - first_offset_),
           .total = static_cast<std::uint64_t>(std::max<std::int64_t>(end - first_offset_, 0))};
 }
 
-void Feed::confirm_end(std::int64_t end, SteadyTime asked_at) {
+void PartitionQueue::confirm_end(std::int64_t end, SteadyTime asked_at) {
   known_end_ = end;
   confirmed_at_ = asked_at;
 }
 
-bool Feed::tend() {
+bool PartitionQueue::tend() {
   const bool paused = steady_now() - taken_at_.load() > paused_after && rd_kafka_queue_length(queue_.get()) != 0;
   if (paused || wants_change_) {
     {
@@ -157,7 +157,7 @@ bool Feed::tend() {
   return wants_refill_.exchange(false);
 }
 
-void Feed::start_fetching() {
+void PartitionQueue::start_fetching() {
   if (is_fetching_) return;
   if (rd_kafka_consume_start_queue(fetching_.client.topic(), partition_, position_.next, queue_.get()) != 0) {
     fetching_.client.fail(fmt::format("cannot read {}: {}", name_, rd_kafka_err2str(rd_kafka_last_error())));
@@ -165,7 +165,7 @@ void Feed::start_fetching() {
   is_fetching_ = true;
 }
 
-void Feed::stop_fetching() {
+void PartitionQueue::stop_fetching() {
   if (std::exchange(is_fetching_, false)) rd_kafka_consume_stop(fetching_.client.topic(), partition_);
   at_eof_ = false;
   while (OwnedMessage(rd_kafka_consume_queue(queue_.get(), 0))) {
@@ -174,7 +174,7 @@ void Feed::stop_fetching() {
 
 /// A queued message keeps alive the whole response that it came in, with other partitions' messages. So a trickle
 /// into a paused partition would hold on to all that the others fetch, whatever the limits on its own queue.
-void Feed::hold_fetched() {
+void PartitionQueue::hold_fetched() {
   for (std::size_t left = rd_kafka_queue_length(queue_.get()); left != 0; --left) {
     const OwnedMessage message(rd_kafka_consume_queue(queue_.get(), 0));
     if (message && message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) continue;

@@ -1,4 +1,4 @@
-#include "kafka/patience.hpp"
+#include "kafka/retry.hpp"
 
 #include <algorithm>
 #include <condition_variable>
@@ -9,9 +9,9 @@
 
 namespace weir::detail::kafka {
 
-Patience::Patience(Port port, TopicSettings settings) : port_(std::move(port)), settings_(std::move(settings)) {}
+Retry::Retry(Port port, TopicSettings settings) : port_(std::move(port)), settings_(std::move(settings)) {}
 
-void Patience::pause_after(const std::string& cause) {
+void Retry::pause_after(const std::string& cause) {
   if (port_.count_failure) port_.count_failure();
   if (port_.check_only) throw Error(about(settings_, "Kafka is not answering: " + cause));
   report(cause);
@@ -23,13 +23,13 @@ void Patience::pause_after(const std::string& cause) {
   if (port_.stopping.stop_requested()) throw Error(about(settings_, "stopped while waiting for Kafka: " + cause));
 }
 
-void Patience::report(const std::string& cause) {
+void Retry::report(const std::string& cause) {
   if (warned_at_ && steady_now() - *warned_at_ < std::chrono::seconds{30}) return;
   warned_at_ = steady_now();
   warn_about(port_, settings_, "waiting for Kafka: " + cause);
 }
 
-void Patience::recovered() {
+void Retry::recovered() {
   if (warned_at_) warn_about(port_, settings_, "Kafka is answering again");
   warned_at_.reset();
   pause_ = {};

@@ -1,4 +1,4 @@
-#include "explore/night.hpp"
+#include "explore/sample_sales.hpp"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,7 @@
 
 namespace weir::cli {
 
-std::string night_csv() {
+std::string sample_sales_csv() {
   using namespace std::chrono;
   using namespace std::chrono_literals;
   struct Sale {
@@ -50,7 +50,7 @@ std::string night_csv() {
   return csv;
 }
 
-detail::Settings night_params() {
+detail::Settings sample_sales_params() {
   return {{"time", "time"},          {"key", "city"}, {"value", "tickets"},
           {"window", "tumbling:1m"}, {"delay", "5s"}, {"lateness", "20s"}};
 }

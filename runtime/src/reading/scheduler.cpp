@@ -1,18 +1,18 @@
-#include "reading/feed.hpp"
+#include "reading/scheduler.hpp"
 
 #include <algorithm>
 
 namespace weir::detail {
 
-Feed::Feed(JobContext& job)
+Scheduler::Scheduler(JobContext& job)
     : job_(job), groups_(job.graph().inputs.size()), out_of_work_(job.lanes()), awaiting_turn_(job.lanes()) {
   for (InputRole& role : input_roles(job.graph())) inputs_.emplace_back(job, inputs_.size(), std::move(role));
 }
 
-Feed::Order Feed::next(std::size_t lane, std::uint64_t epoch, std::vector<Mark>& marks) {
+Scheduler::Order Scheduler::next(std::size_t lane, std::uint64_t epoch, std::vector<Progress>& progress) {
   const Uptime now = job_.uptime();
   const std::lock_guard lock(mutex_);
-  copy_marks(epoch, marks);
+  copy_progress(epoch, progress);
   Order order;
   if (issued_.id >= epoch) order.barrier = issued_;
   if (order.barrier.id != 0 || requested_.id != 0) return order;
@@ -36,7 +36,7 @@ Feed::Order Feed::next(std::size_t lane, std::uint64_t epoch, std::vector<Mark>&
   return order;
 }
 
-PartitionState* Feed::choose(Uptime now, Uptime& retry_at) {
+PartitionState* Scheduler::choose(Uptime now, Uptime& retry_at) {
   for (Input& input : inputs_) {
     try {
       input.discover(now);
@@ -63,16 +63,16 @@ PartitionState* Feed::choose(Uptime now, Uptime& retry_at) {
   return lowest;
 }
 
-void Feed::measure_groups() {
+void Scheduler::measure_groups() {
   std::ranges::fill(groups_, Span{});
   for (Input& input : inputs_) {
     Span& group = groups_[input.role.group];
-    group.lowest = std::min(group.lowest, input.mark().frontier.watermark);
-    group.highest = std::max(group.highest, input.mark().last_watermark);
+    group.lowest = std::min(group.lowest, input.progress().frontier.watermark);
+    group.highest = std::max(group.highest, input.progress().last_watermark);
   }
 }
 
-bool Feed::is_paused(PartitionState& partition) {
+bool Scheduler::is_paused(PartitionState& partition) {
   const Time lowest = groups_[partition.input->role.group].lowest;
   auto& ahead = partition.chunks_ahead;
   for (; !ahead.empty() && ahead.front().first <= lowest; ahead.pop_front()) {
@@ -83,14 +83,14 @@ bool Feed::is_paused(PartitionState& partition) {
   return paused;
 }
 
-Uptime Feed::share_alarm(std::size_t lane, Uptime now, Uptime retry_at) {
+Uptime Scheduler::share_alarm(std::size_t lane, Uptime now, Uptime retry_at) {
   if (lane != alarm_lane_ && now < alarm_ && alarm_ <= retry_at) return Uptime::max();
   alarm_lane_ = lane;
   alarm_ = retry_at;
   return retry_at;
 }
 
-bool Feed::taken(Claim& claim, const Taken& result, Partition::Extent extent) {
+bool Scheduler::taken(Claim& claim, const Taken& result, Partition::Extent extent) {
   PartitionState& partition = *claim.partition;
   Input& input = *partition.input;
   const bool has_records = result.poll == Poll::records;
@@ -107,7 +107,7 @@ bool Feed::taken(Claim& claim, const Taken& result, Partition::Extent extent) {
     // There may be more where that came from. The lane woken does the same, so as many wake as there is work for.
     if (const auto sleeper = std::ranges::find(out_of_work_, true); sleeper != out_of_work_.end()) {
       *sleeper = false;
-      job_.strands[static_cast<std::size_t>(sleeper - out_of_work_.begin())]->wake();
+      job_.loops[static_cast<std::size_t>(sleeper - out_of_work_.begin())]->wake();
     }
   } else if (result.poll == Poll::ended) {
     partition.exhausted = true;
@@ -123,9 +123,10 @@ bool Feed::taken(Claim& claim, const Taken& result, Partition::Extent extent) {
   return false;
 }
 
-std::optional<ChunkStart> Feed::admit(std::size_t lane, const Claim& claim, const ChunkSummary& chunk, bool keep_turn) {
+std::optional<ChunkStart> Scheduler::admit(std::size_t lane, const Claim& claim, const ChunkSummary& chunk,
+                                           bool keep_turn) {
   PartitionState& partition = *claim.partition;
-  PartitionRecord& record = partition.record;
+  SavedPartition& record = partition.record;
   Input& input = *partition.input;
   const std::lock_guard lock(mutex_);
   awaiting_turn_[lane] = partition.turn == claim.ticket ? Claim{} : claim;
@@ -152,48 +153,49 @@ std::optional<ChunkStart> Feed::admit(std::size_t lane, const Claim& claim, cons
   return start;
 }
 
-void Feed::pass_turn(const Claim& claim) {
+void Scheduler::pass_turn(const Claim& claim) {
   const std::lock_guard lock(mutex_);
   finish_turn(*claim.partition);
 }
 
-void Feed::finish_turn(PartitionState& partition) {
+void Scheduler::finish_turn(PartitionState& partition) {
   ++partition.turn;
   for (std::size_t lane = 0; partition.in_flight() && lane < awaiting_turn_.size(); ++lane) {
     const Claim& waiting = awaiting_turn_[lane];
-    if (waiting.partition == &partition && waiting.ticket == partition.turn) job_.strands[lane]->wake();
+    if (waiting.partition == &partition && waiting.ticket == partition.turn) job_.loops[lane]->wake();
   }
   after_flight(partition);
 }
 
-void Feed::after_flight(PartitionState& partition) {
+void Scheduler::after_flight(PartitionState& partition) {
   --claims_in_flight_;
   partition.input->end_if_drained(partition);
   if (partition.record.ended && all_ended()) end_listener_->wake();
   if (requested_.id != 0 && claims_in_flight_ == 0) make_cut();
 }
 
-void Feed::read_marks(std::uint64_t epoch, std::vector<Mark>& marks) {
+void Scheduler::read_progress(std::uint64_t epoch, std::vector<Progress>& progress) {
   const std::lock_guard lock(mutex_);
-  copy_marks(epoch, marks);
+  copy_progress(epoch, progress);
 }
 
-void Feed::copy_marks(std::uint64_t epoch, std::vector<Mark>& marks) {
+void Scheduler::copy_progress(std::uint64_t epoch, std::vector<Progress>& progress) {
   // A lane that has yet to send a barrier must not tell of what other lanes have read beyond it.
-  for (Input& input : inputs_) marks[input.index] = issued_.id >= epoch ? cut_marks_[input.index] : input.mark();
+  for (Input& input : inputs_)
+    progress[input.index] = issued_.id >= epoch ? cut_progress_[input.index] : input.progress();
 }
 
-void Feed::request_barrier(Barrier barrier) {
+void Scheduler::request_barrier(Barrier barrier) {
   const std::lock_guard lock(mutex_);
   requested_ = barrier;
   if (claims_in_flight_ == 0) make_cut();
 }
 
-void Feed::make_cut() {
+void Scheduler::make_cut() {
   cut_ = {.inputs = {}, .finished = all_ended(), .version = total_version()};
-  cut_marks_.clear();
+  cut_progress_.clear();
   for (Input& input : inputs_) {
-    cut_marks_.push_back(input.mark());
+    cut_progress_.push_back(input.progress());
     try {
       if (job_.checkpointed()) cut_.inputs.push_back(input.save());
     } catch (...) {
@@ -202,28 +204,28 @@ void Feed::make_cut() {
   }
   issued_ = std::exchange(requested_, {});
   alarm_ = Uptime::min();
-  for (std::size_t lane = 0; lane < job_.lanes(); ++lane) job_.strands[lane]->wake();
+  for (std::size_t lane = 0; lane < job_.lanes(); ++lane) job_.loops[lane]->wake();
 }
 
-Cut Feed::take_cut() {
+Cut Scheduler::take_cut() {
   const std::lock_guard lock(mutex_);
   return std::move(cut_);
 }
 
-bool Feed::all_ended() const { return std::ranges::all_of(inputs_, &Input::ended); }
+bool Scheduler::all_ended() const { return std::ranges::all_of(inputs_, &Input::ended); }
 
-std::uint64_t Feed::total_version() const {
+std::uint64_t Scheduler::total_version() const {
   std::uint64_t total = 0;
   for (const Input& input : inputs_) total += input.version();
   return total;
 }
 
-bool Feed::ended() {
+bool Scheduler::ended() {
   const std::lock_guard lock(mutex_);
   return all_ended();
 }
 
-std::uint64_t Feed::version() {
+std::uint64_t Scheduler::version() {
   const std::lock_guard lock(mutex_);
   return total_version();
 }

@@ -1,4 +1,4 @@
-#include "demo/night_source.hpp"
+#include "demo/paced_source.hpp"
 
 #include <fmt/format.h>
 
@@ -11,9 +11,9 @@
 namespace weir::cli {
 namespace {
 
-using NightValue = std::variant<Time, std::int64_t, std::string>;
+using PacedValue = std::variant<Time, std::int64_t, std::string>;
 
-NightValue value_named(std::string_view field, const NightEvent& event, Time opening) {
+PacedValue value_named(std::string_view field, const DemoEvent& event, Time opening) {
   if (field == "time") return opening + event.time;
   if (field == "fan") return fmt::format("fan-{}", event.fan);
   if (field == "hold") return fmt::format("hold-{}", event.hold);
@@ -25,7 +25,7 @@ NightValue value_named(std::string_view field, const NightEvent& event, Time ope
   throw Error(fmt::format("the demo has no values for the field '{}'", field));
 }
 
-void store_value(const detail::Field& field, const NightValue& value, void* record) {
+void store_value(const detail::Field& field, const PacedValue& value, void* record) {
   detail::with_field_type(field.type, [&]<class T>(std::type_identity<T>) {
     if constexpr (std::is_same_v<T, Time> || std::is_same_v<T, std::string>) {
       detail::field_slot<T>(field, record) = std::get<T>(value);
@@ -36,15 +36,15 @@ void store_value(const detail::Field& field, const NightValue& value, void* reco
 }
 
 /// What a source shares with its partition and its chunks; only read once the source is open.
-struct NightScript {
-  std::vector<NightEvent> events;
-  NightClock clock;
+struct PacedScript {
+  std::vector<DemoEvent> events;
+  DemoClock clock;
   detail::Port port{};
 };
 
-class NightChunk : public detail::Chunk {
+class PacedChunk : public detail::Chunk {
  public:
-  explicit NightChunk(const NightScript& script) : script_(script) {}
+  explicit PacedChunk(const PacedScript& script) : script_(script) {}
 
   void hold(std::size_t first, std::size_t count) {
     first_ = first;
@@ -73,15 +73,15 @@ class NightChunk : public detail::Chunk {
   }
 
  private:
-  const NightScript& script_;
+  const PacedScript& script_;
   std::size_t first_ = 0;
   std::size_t count_ = 0;
   std::byte* records_ = nullptr;
 };
 
-class NightPartition : public detail::Partition {
+class PacedPartition : public detail::Partition {
  public:
-  explicit NightPartition(const NightScript& script) : script_(script) {}
+  explicit PacedPartition(const PacedScript& script) : script_(script) {}
 
   [[nodiscard]] std::uint32_t number() const override { return 0; }
   [[nodiscard]] std::string name() const override { return "generator"; }
@@ -99,7 +99,7 @@ class NightPartition : public detail::Partition {
     if (count == 0 || (count < least_batch && now - last_taken_ < least_pause * script_.clock.speed)) {
       return {.poll = count == 0 ? Poll::caught_up : Poll::waiting};
     }
-    static_cast<NightChunk&>(chunk).hold(next_, count);
+    static_cast<PacedChunk&>(chunk).hold(next_, count);
     next_ += count;
     last_taken_ = now;
     return {.poll = Poll::records, .records = count};
@@ -109,34 +109,34 @@ class NightPartition : public detail::Partition {
   static constexpr std::size_t least_batch = 64;
   static constexpr std::chrono::milliseconds least_pause{10};
 
-  const NightScript& script_;
+  const PacedScript& script_;
   std::size_t next_ = 0;
   std::size_t due_ = 0;
   std::chrono::duration<double> last_taken_{};
 };
 
-class NightSource : public detail::Source {
+class PacedSource : public detail::Source {
  public:
-  explicit NightSource(NightScript script) : script_(std::move(script)) {}
+  explicit PacedSource(PacedScript script) : script_(std::move(script)) {}
 
   [[nodiscard]] detail::SourceTraits traits() const override { return {}; }
-  std::unique_ptr<detail::Chunk> make_chunk() override { return std::make_unique<NightChunk>(script_); }
+  std::unique_ptr<detail::Chunk> make_chunk() override { return std::make_unique<PacedChunk>(script_); }
 
   Partitions open(const detail::SourceStart& start) override {
     script_.port = start.port;
     Partitions partitions;
-    partitions.push_back(std::make_unique<NightPartition>(script_));
+    partitions.push_back(std::make_unique<PacedPartition>(script_));
     return partitions;
   }
 
  private:
-  NightScript script_;
+  PacedScript script_;
 };
 
 }  // namespace
 
-std::shared_ptr<detail::Source> make_night_source(std::vector<NightEvent> events, const NightClock& clock) {
-  return std::make_shared<NightSource>(NightScript{.events = std::move(events), .clock = clock});
+std::shared_ptr<detail::Source> make_paced_source(std::vector<DemoEvent> events, const DemoClock& clock) {
+  return std::make_shared<PacedSource>(PacedScript{.events = std::move(events), .clock = clock});
 }
 
 }  // namespace weir::cli

@@ -1,4 +1,4 @@
-// The figures that tasks keep as they work. Each has one writer at a time, and any thread may read it.
+// The metrics that tasks keep as they work. Each has one writer at a time, and any thread may read it.
 #pragma once
 
 #include <array>
@@ -14,9 +14,9 @@ namespace weir::detail {
 
 /// With one writer an update needs no locked instruction.
 template <class T>
-class Figure {
+class Metric {
  public:
-  explicit Figure(T initial = {}) : value_(initial) {}
+  explicit Metric(T initial = {}) : value_(initial) {}
 
   [[nodiscard]] T get() const { return value_.load(std::memory_order_relaxed); }
   void set(T value) { value_.store(value, std::memory_order_relaxed); }
@@ -29,12 +29,12 @@ class Figure {
   std::atomic<T> value_;
 };
 
-using Count = Figure<std::uint64_t>;
+using Count = Metric<std::uint64_t>;
 
 inline double to_seconds(Uptime time) { return std::chrono::duration<double>(time).count(); }
 
 /// Of one node in one lane.
-struct alignas(64) NodeFigures {
+struct alignas(64) NodeMetrics {
   Count records_in;
   Count records_out;
   Count late;
@@ -45,14 +45,14 @@ struct alignas(64) NodeFigures {
   Count messages;
   Count empty_messages;
   Count empty_polls;
-  Figure<Time> watermark{minus_infinity};
-  Figure<Uptime> busy;
-  Figure<Uptime> longest_pause;
-  Figure<Uptime> restore_time;
+  Metric<Time> watermark{minus_infinity};
+  Metric<Uptime> busy;
+  Metric<Uptime> longest_pause;
+  Metric<Uptime> restore_time;
 };
 
 /// Of one input in one lane.
-class alignas(64) DisorderFigures {
+class alignas(64) DisorderMetrics {
  public:
   /// Rounds up to two bits of mantissa, with no branch. The factor keeps 0 and 2 µs in different cells.
   void count(Duration behind) {
@@ -62,24 +62,24 @@ class alignas(64) DisorderFigures {
 
   void add_to(Disorder& disorder) const;
 
-  Figure<Duration> worst;
-  Figure<double> total_microseconds;
+  Metric<Duration> worst;
+  Metric<double> total_microseconds;
 
  private:
   static constexpr std::size_t cell_count = 256;
   std::array<Count, cell_count> cells_;
 };
 
-struct CheckpointFigures {
+struct CheckpointMetrics {
   Count completed;
   Count failed;
   Count written_bytes;
   Count directory_bytes;
-  Figure<Uptime> current_at;
+  Metric<Uptime> current_at;
   /// `Uptime::max()` when none is under way.
-  Figure<Uptime> started_at{Uptime::max()};
-  Figure<Uptime> duration;
-  Figure<Uptime> alignment;
+  Metric<Uptime> started_at{Uptime::max()};
+  Metric<Uptime> duration;
+  Metric<Uptime> alignment;
 };
 
 }  // namespace weir::detail

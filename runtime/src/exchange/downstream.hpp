@@ -11,14 +11,14 @@
 namespace weir::detail {
 
 /// Belongs to one task. Making one adds its edges to the job's inboxes.
-class Outlets {
+class Downstream {
  public:
   /// `roots` are the streams that the task produces.
-  Outlets(JobContext& job, std::size_t lane, const std::vector<StreamId>& roots, std::uint64_t epoch);
-  ~Outlets();
+  Downstream(JobContext& job, std::size_t lane, const std::vector<StreamId>& roots, std::uint64_t epoch);
+  ~Downstream();
 
   [[nodiscard]] const std::vector<Step*>& heads() const { return heads_; }
-  Host& host(std::size_t node);
+  OperatorContext& context(std::size_t node);
   /// The id of the next barrier.
   [[nodiscard]] std::uint64_t epoch() const { return epoch_; }
   /// Records found late by this task.
@@ -28,21 +28,21 @@ class Outlets {
   bool ready();
   /// Whether every message has left.
   bool drained();
-  /// For a task about to rest: brings its senders' state figures up to date, or says when it can.
+  /// For a task about to rest: brings its senders' state metrics up to date, or says when it can.
   Uptime refresh_meters();
-  /// Sends what the root has produced, and then its mark if that is news.
-  void send(std::size_t root, const Mark& mark);
-  /// Sends everything, then each root's mark and the barrier, and begins the next epoch.
-  void send_barrier(std::span<const Mark> marks, Barrier barrier);
+  /// Sends what the root has produced, and then its progress if that is news.
+  void send(std::size_t root, const Progress& progress);
+  /// Sends everything, then each root's progress and the barrier, and begins the next epoch.
+  void send_barrier(std::span<const Progress> progress, Barrier barrier);
 
   void write(std::size_t output, const Rows& rows);
 
  private:
   class Channel;
-  class NodeHost;
+  class NodeContext;
 
   Step& build_consumers(std::size_t root, StreamId stream);
-  Step& build_node(std::size_t root, std::size_t node, std::size_t port);
+  Step& build_node(std::size_t root, std::size_t node, std::size_t inlet);
   template <class Kind, class... Arguments>
   Step& own(Arguments&&... arguments);
 
@@ -50,7 +50,7 @@ class Outlets {
   std::size_t lane_;
   std::uint64_t epoch_;
   std::uint64_t late_count_ = 0;
-  std::map<std::size_t, std::unique_ptr<NodeHost>> hosts_;
+  std::map<std::size_t, std::unique_ptr<NodeContext>> contexts_;
   std::vector<std::unique_ptr<Channel>> channels_;
   std::vector<std::unique_ptr<Step>> steps_;
   std::vector<Step*> heads_;

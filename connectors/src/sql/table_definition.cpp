@@ -1,4 +1,4 @@
-#include "sql/layout.hpp"
+#include "sql/table_definition.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 
 namespace weir::detail::sql {
 
-Layout::Layout(const Schema& schema) {
+TableDefinition::TableDefinition(const Schema& schema) {
   for (const Field& field : schema.fields) {
     if (field.type == FieldType::change && !change && !schema.key_fields.empty()) change = columns.size();
     columns.push_back(
@@ -25,7 +25,7 @@ Layout::Layout(const Schema& schema) {
   columns.push_back({.name = name, .type = FieldType::time});
 }
 
-bool Layout::key_is_nullable() const {
+bool TableDefinition::key_is_nullable() const {
   return std::ranges::any_of(key, [&](std::size_t index) { return columns[index].nullable; });
 }
 
@@ -43,36 +43,37 @@ std::string quote_name(std::string_view name) {
   return quoted + '"';
 }
 
-std::string column_list(const Layout& layout) {
+std::string column_list(const TableDefinition& definition) {
   std::vector<std::string> names;
-  names.reserve(layout.columns.size());
-  for (const Column& column : layout.columns) names.push_back(quote_name(column.name));
+  names.reserve(definition.columns.size());
+  for (const Column& column : definition.columns) names.push_back(quote_name(column.name));
   return fmt::to_string(fmt::join(names, ", "));
 }
 
-std::string key_list(const Layout& layout) {
+std::string key_list(const TableDefinition& definition) {
   std::vector<std::string> names;
-  names.reserve(layout.key.size());
-  for (const std::size_t index : layout.key) names.push_back(quote_name(layout.columns[index].name));
+  names.reserve(definition.key.size());
+  for (const std::size_t index : definition.key) names.push_back(quote_name(definition.columns[index].name));
   return fmt::to_string(fmt::join(names, ", "));
 }
 
-std::string column_definitions(const Layout& layout, const std::function<std::string_view(FieldType)>& type_name) {
+std::string column_definitions(const TableDefinition& definition,
+                               const std::function<std::string_view(FieldType)>& type_name) {
   std::vector<std::string> definitions;
-  definitions.reserve(layout.columns.size());
-  for (const Column& column : layout.columns) {
+  definitions.reserve(definition.columns.size());
+  for (const Column& column : definition.columns) {
     definitions.push_back(
         fmt::format("{} {}{}", quote_name(column.name), type_name(column.type), column.nullable ? "" : " NOT NULL"));
   }
   return fmt::to_string(fmt::join(definitions, ", "));
 }
 
-std::string upsert_clause(const Layout& layout) {
+std::string upsert_clause(const TableDefinition& definition) {
   std::vector<std::string> assignments;
-  for (const Column& column : layout.columns) {
+  for (const Column& column : definition.columns) {
     if (!column.in_key) assignments.push_back(fmt::format("{0} = excluded.{0}", quote_name(column.name)));
   }
-  return fmt::format("ON CONFLICT ({}) DO UPDATE SET {}", key_list(layout), fmt::join(assignments, ", "));
+  return fmt::format("ON CONFLICT ({}) DO UPDATE SET {}", key_list(definition), fmt::join(assignments, ", "));
 }
 
 }  // namespace weir::detail::sql

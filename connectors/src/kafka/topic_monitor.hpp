@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "kafka/fetcher.hpp"
-#include "kafka/patience.hpp"
+#include "kafka/retry.hpp"
 
 namespace weir::detail::kafka {
 
@@ -17,15 +17,15 @@ namespace weir::detail::kafka {
 std::vector<std::int32_t> owned_partitions(Shard shard, std::int32_t from, std::int32_t to);
 
 /// Any thread may call it. The fetcher outlives it.
-class Lookout {
+class TopicMonitor {
  public:
-  /// `layout` is the topic as the fetcher knows it. With `follow_growth`, partitions beyond it are added to it.
-  Lookout(std::unique_ptr<Topic> topic, Fetcher& fetcher, const TopicSettings& settings, const Port& port,
-          Layout layout, bool follow_growth);
+  /// `metadata` is the topic as the fetcher knows it. With `follow_growth`, partitions beyond it are added to it.
+  TopicMonitor(std::unique_ptr<Topic> topic, Fetcher& fetcher, const TopicSettings& settings, const Port& port,
+               TopicMetadata metadata, bool follow_growth);
 
-  /// The feeds added since the last call.
-  std::vector<Feed*> take_new_feeds();
-  /// Replaces any offsets that are still waiting. The last are tried even if the lookout is being destroyed.
+  /// The partition queues added since the last call.
+  std::vector<PartitionQueue*> take_new_partition_queues();
+  /// Replaces any offsets that are still waiting. The last are tried even if the monitor is being destroyed.
   void commit_soon(Offsets offsets);
 
  private:
@@ -38,15 +38,15 @@ class Lookout {
   Fetcher& fetcher_;
   TopicSettings settings_;
   Port port_;
-  Patience patience_;
-  Layout layout_;
+  Retry retry_;
+  TopicMetadata metadata_;
   bool follow_growth_;
   bool reachable_ = true;
   bool commit_has_failed_ = false;
 
   std::mutex mutex_;
   std::condition_variable_any changed_;
-  std::vector<Feed*> new_feeds_;
+  std::vector<PartitionQueue*> new_partition_queues_;
   Offsets to_commit_;
   std::jthread thread_;
 };

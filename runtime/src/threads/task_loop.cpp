@@ -16,7 +16,7 @@ const Clock& system_clock() {
   return clock;
 }
 
-void Strand::wake() {
+void TaskLoop::wake() {
   if (woken_.exchange(true) || !parked_.load()) return;
   // Taking the lock waits until the sleeper is past its last look at `woken_`.
   {
@@ -25,7 +25,7 @@ void Strand::wake() {
   condition_.notify_one();
 }
 
-void Strand::park(Uptime limit) {
+void TaskLoop::park(Uptime limit) {
   std::unique_lock lock(mutex_);
   parked_ = true;
   condition_.wait_for(lock, std::min<Uptime>(limit, std::chrono::hours{1}), [&] { return woken_.load(); });

@@ -1,4 +1,4 @@
-#include "loader/rehearsal.hpp"
+#include "loader/trial_run.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -73,15 +73,15 @@ std::string describe_death(int status, int messages) {
   return reason;
 }
 
-[[noreturn]] void fail_to_rehearse() {
+[[noreturn]] void fail_to_fork() {
   throw Error("cannot start a process to try the plugin in: " + std::generic_category().message(errno));
 }
 
 }  // namespace
 
-std::optional<std::string> rehearse(const std::function<void(const ReportFault&)>& attempt) {
+std::optional<std::string> run_in_child(const std::function<void(const ReportFault&)>& attempt) {
   void* shared = mmap(nullptr, sizeof(Verdict), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (shared == MAP_FAILED) fail_to_rehearse();
+  if (shared == MAP_FAILED) fail_to_fork();
   const auto unmap = [](Verdict* mapped) { munmap(mapped, sizeof(Verdict)); };
   const std::unique_ptr<Verdict, decltype(unmap)> verdict(static_cast<Verdict*>(shared), unmap);
   const int messages = memfd_create("messages", MFD_CLOEXEC);
@@ -89,7 +89,7 @@ std::optional<std::string> rehearse(const std::function<void(const ReportFault&)
   const std::unique_ptr<const int, decltype(close_messages)> closer(&messages, close_messages);
 
   const pid_t child = fork();
-  if (child < 0) fail_to_rehearse();
+  if (child < 0) fail_to_fork();
   if (child == 0) act_as_child(attempt, *verdict, messages);
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {

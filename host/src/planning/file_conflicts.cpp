@@ -1,4 +1,4 @@
-#include "planning/file_claims.hpp"
+#include "planning/file_conflicts.hpp"
 
 #include <fmt/format.h>
 #include <fnmatch.h>
@@ -40,7 +40,7 @@ bool pattern_covers(const std::string& pattern, const std::filesystem::path& fil
 
 }  // namespace
 
-std::optional<FileClaims::Identity> FileClaims::identify(const std::string& address, int standard_descriptor) {
+std::optional<FileConflicts::Identity> FileConflicts::identify(const std::string& address, int standard_descriptor) {
   struct stat facts{};
   if (address == standard_stream) {
     if (fstat(standard_descriptor, &facts) != 0) return std::nullopt;
@@ -52,7 +52,7 @@ std::optional<FileClaims::Identity> FileClaims::identify(const std::string& addr
   return Identity{.device = facts.st_dev, .inode = facts.st_ino, .is_pipe = S_ISFIFO(facts.st_mode)};
 }
 
-void FileClaims::read(const std::string& who, const std::vector<std::string>& addresses, bool listed_again) {
+void FileConflicts::read(const std::string& who, const std::vector<std::string>& addresses, bool listed_again) {
   for (const auto& address : addresses) {
     if (address == standard_stream) {
       if (standard_input_) {
@@ -75,7 +75,7 @@ void FileClaims::read(const std::string& who, const std::vector<std::string>& ad
   }
 }
 
-void FileClaims::write(const std::string& who, const std::string& address) {
+void FileConflicts::write(const std::string& who, const std::string& address) {
   if (address == standard_stream) {
     if (const auto [holder, added] = exclusive_.emplace(address, who); !added) {
       throw UsageError(
@@ -85,7 +85,7 @@ void FileClaims::write(const std::string& who, const std::string& address) {
   if (const auto identity = identify(address, STDOUT_FILENO)) claim_for_writing(*identity, {who, address});
 }
 
-void FileClaims::write_table(const std::string& who, const std::string& address) {
+void FileConflicts::write_table(const std::string& who, const std::string& address) {
   if (const auto [holder, added] = exclusive_.emplace(address, who); !added) {
     throw UsageError(fmt::format("{} and {} are bound to the same table; give each its own", holder->second, who));
   }
@@ -95,12 +95,12 @@ void FileClaims::write_table(const std::string& who, const std::string& address)
   if (const auto identity = identify(file, -1)) claim_for_writing(*identity, {who, file, true});
 }
 
-void FileClaims::write_afterwards(const std::string& who, const std::string& path) {
+void FileConflicts::write_afterwards(const std::string& who, const std::string& path) {
   const auto identity = identify(path, -1);
   if (identity && !identity->is_pipe) claim_for_writing(*identity, {who, path});
 }
 
-void FileClaims::claim_for_writing(const Identity& identity, const Claim& claim) {
+void FileConflicts::claim_for_writing(const Identity& identity, const Claim& claim) {
   const auto shown = [](const Claim& other) {
     return fmt::format("{} ({})", other.who, other.address == standard_stream ? "redirected" : other.address);
   };

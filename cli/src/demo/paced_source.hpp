@@ -5,12 +5,12 @@
 #include <memory>
 #include <vector>
 
-#include "demo/night.hpp"
+#include "demo/generator.hpp"
 #include "weir/detail/source.hpp"
 
 namespace weir::cli {
 
-struct NightClock {
+struct DemoClock {
   /// The event time at which the night opens, and the moment at which its playing starts.
   Time opening;
   std::chrono::steady_clock::time_point started;
@@ -19,6 +19,6 @@ struct NightClock {
 };
 
 /// One partition, which gives each event once its arrival is due and fills the input's fields by their names.
-std::shared_ptr<detail::Source> make_night_source(std::vector<NightEvent> events, const NightClock& clock);
+std::shared_ptr<detail::Source> make_paced_source(std::vector<DemoEvent> events, const DemoClock& clock);
 
 }  // namespace weir::cli

@@ -12,10 +12,10 @@
 
 namespace weir::cli {
 
-inline constexpr Duration night_length = std::chrono::hours{1};
+inline constexpr Duration demo_length = std::chrono::hours{1};
 
 /// A click, a hold, a payment or a sale; each input reads the members that it has. Times count from the opening.
-struct NightEvent {
+struct DemoEvent {
   Duration time{};
   /// When it reaches the job: never before `time`, nor after the night's end.
   Duration arrival{};
@@ -29,9 +29,9 @@ struct NightEvent {
 };
 
 /// The events of each of the job's inputs, by its name, in order of arrival.
-using Night = std::map<std::string, std::vector<NightEvent>>;
+using DemoEvents = std::map<std::string, std::vector<DemoEvent>>;
 
 /// The same seed gives the same night.
-Night generate_night(std::uint64_t seed);
+DemoEvents generate_events(std::uint64_t seed);
 
 }  // namespace weir::cli

@@ -8,9 +8,9 @@
 namespace weir::cli {
 
 /// Eight minutes of ticket sales in five cities, as CSV in order of arrival. The same every time.
-std::string night_csv();
+std::string sample_sales_csv();
 
 /// The parameters of the `window` job that suit it.
-detail::Settings night_params();
+detail::Settings sample_sales_params();
 
 }  // namespace weir::cli

@@ -12,7 +12,7 @@
 namespace weir::detail::planning {
 
 /// Every input is claimed before any output. A clash throws UsageError. `who` is such as "the output results".
-class FileClaims {
+class FileConflicts {
  public:
   /// `listed_again`: its globs and folders are expanded again later, when the outputs exist.
   void read(const std::string& who, const std::vector<std::string>& addresses, bool listed_again);

@@ -1,10 +1,10 @@
-#include "job/figures.hpp"
+#include "job/metrics.hpp"
 
 #include <algorithm>
 
 namespace weir::detail {
 
-void DisorderFigures::add_to(Disorder& disorder) const {
+void DisorderMetrics::add_to(Disorder& disorder) const {
   std::size_t next = 0;
   const auto add = [&](std::int64_t at_most, std::uint64_t records) {
     if (next == disorder.buckets.size()) disorder.buckets.push_back({.at_most = Duration{at_most}});

@@ -1,4 +1,4 @@
-#include "demo/night.hpp"
+#include "demo/generator.hpp"
 
 #include <algorithm>
 #include <array>
@@ -17,7 +17,7 @@ struct Show {
 };
 
 /// In both lists the first are by far the most wanted.
-constexpr std::array<Show, 8> night_shows{{{"Monsoon Tour", 2499},
+constexpr std::array<Show, 8> demo_shows{{{"Monsoon Tour", 2499},
                                            {"Cup Final", 1800},
                                            {"Comedy Night", 799},
                                            {"Ghazal Evening", 1200},
@@ -25,7 +25,7 @@ constexpr std::array<Show, 8> night_shows{{{"Monsoon Tour", 2499},
                                            {"Jazz by the Bay", 1499},
                                            {"Street Theatre", 349},
                                            {"Puppet Matinee", 249}}};
-constexpr std::array<std::string_view, 8> night_cities{"Mumbai",  "Delhi", "Bengaluru", "Hyderabad",
+constexpr std::array<std::string_view, 8> demo_cities{"Mumbai",  "Delhi", "Bengaluru", "Hyderabad",
                                                        "Chennai", "Pune",  "Kolkata",   "Kochi"};
 
 /// A rush at the opening, a second when more seats are released, and a steady trickle under both.
@@ -39,14 +39,14 @@ double visitors_a_minute(Duration time) {
 /// For six minutes the payment gateway is in trouble.
 double payment_failure_chance(Duration time) { return time >= 20min && time < 26min ? 0.7 : 0.03; }
 
-class NightMaker {
+class PacedMaker {
  public:
-  explicit NightMaker(std::uint64_t seed) : random_(seed) {}
+  explicit PacedMaker(std::uint64_t seed) : random_(seed) {}
 
-  Night make() && {
-    for (Duration now{}; now < night_length; now += wait_of_about(Minutes(1 / visitors_a_minute(now)))) visit(now);
-    for (auto& [input, events] : night_) std::ranges::stable_sort(events, {}, &NightEvent::arrival);
-    return std::move(night_);
+  DemoEvents make() && {
+    for (Duration now{}; now < demo_length; now += wait_of_about(Minutes(1 / visitors_a_minute(now)))) visit(now);
+    for (auto& [input, events] : events_) std::ranges::stable_sort(events, {}, &DemoEvent::arrival);
+    return std::move(events_);
   }
 
  private:
@@ -68,15 +68,15 @@ class NightMaker {
     return chance(0.01) ? wait_between(5s, 40s) : wait_between(20ms, 2s);
   }
 
-  void record(const std::string& input, NightEvent event) {
+  void record(const std::string& input, DemoEvent event) {
     event.time = std::chrono::floor<std::chrono::milliseconds>(event.time);
     event.arrival = event.time + delivery_time();
-    if (event.arrival < night_length) night_[input].push_back(event);
+    if (event.arrival < demo_length) events_[input].push_back(event);
   }
 
   void visit(Duration start) {
-    const auto& show = favourite_of(night_shows);
-    NightEvent event{.time = start, .fan = ++fans_, .show = show.name, .city = favourite_of(night_cities)};
+    const auto& show = favourite_of(demo_shows);
+    DemoEvent event{.time = start, .fan = ++fans_, .show = show.name, .city = favourite_of(demo_cities)};
     do {
       record("clicks", event);
       event.time += wait_of_about(6s);
@@ -90,7 +90,7 @@ class NightMaker {
     if (chance(0.85)) pay(event);
   }
 
-  void pay(NightEvent event) {
+  void pay(DemoEvent event) {
     const Duration expiry = event.time + 10min;
     for (event.time += 10s + wait_of_about(40s); event.time < expiry; event.time += 10s + wait_of_about(20s)) {
       event.failed = chance(payment_failure_chance(event.time));
@@ -104,13 +104,13 @@ class NightMaker {
   }
 
   std::mt19937_64 random_;
-  Night night_;
+  DemoEvents events_;
   std::uint32_t fans_ = 0;
   std::uint32_t holds_ = 0;
 };
 
 }  // namespace
 
-Night generate_night(std::uint64_t seed) { return NightMaker(seed).make(); }
+DemoEvents generate_events(std::uint64_t seed) { return PacedMaker(seed).make(); }
 
 }  // namespace weir::cli
