@@ -10,6 +10,6 @@ target_link_libraries(weir-loop PRIVATE weir_loop)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp connectors/*.cpp)
 add_executable(weir-bench ${sources})
-target_include_directories(weir-bench PRIVATE . ${PROJECT_SOURCE_DIR}/runtime/src)
+target_include_directories(weir-bench PRIVATE .)
 target_link_libraries(weir-bench PRIVATE weir_internal weir_loop weir_connector_testing benchmark::benchmark
                                          Boost::headers PkgConfig::rdkafka PkgConfig::pq SQLite::SQLite3)

@@ -5,11 +5,11 @@
 #include <fstream>
 #include <thread>
 
-#include "exchange/edge.hpp"
 #include "harness.hpp"
 #include "loop/events.hpp"
 #include "scale.hpp"
 #include "weir/internal/connectors.hpp"
+#include "weir/internal/edge.hpp"
 #include "weir/job.hpp"
 
 namespace weir::bench::micro {

@@ -23,7 +23,8 @@ void check_name(std::string_view kind, const std::string& name, bool taken) {
 
 void check_port_name(const Graph& graph, std::string_view kind, const std::string& name) {
   check_name(kind, name,
-             name == "late" || name == "rejected" || std::ranges::count(graph.inputs, name, &InputSpec::name) > 0 ||
+             name == output_name(OutputKind::late) || name == output_name(OutputKind::rejected) ||
+                 std::ranges::count(graph.inputs, name, &InputSpec::name) > 0 ||
                  std::ranges::count(graph.outputs, name, &OutputSpec::name) > 0);
 }
 
@@ -36,13 +37,6 @@ void check_range(std::string_view kind, const std::string& name, const char* wha
   }
   if (duration > longest_duration || duration < -longest_duration)
     refuse_node(kind, name, fmt::format("its {} is over 10,000 years", what));
-}
-
-std::vector<std::string> field_names(const Schema& schema) {
-  std::vector<std::string> names;
-  names.reserve(schema.fields.size());
-  for (const Field& field : schema.fields) names.push_back(field.name);
-  return names;
 }
 
 Link add_node(Graph& graph, Node node) {
@@ -120,7 +114,7 @@ void rename_columns(InputSpec& spec) {
     const auto found = std::ranges::find(declared.fields, name, &Field::name);
     if (found == declared.fields.end()) {
       refuse_node("input", spec.name,
-                  fmt::format("it has no field '{}'; it has {}", name, fmt::join(field_names(declared), ", ")));
+                  fmt::format("it has no field '{}'; it has {}", name, fmt::join(column_names(declared), ", ")));
     }
     spec.schema.fields[static_cast<std::size_t>(found - declared.fields.begin())].name = column;
   }
@@ -253,7 +247,7 @@ void add_output(const Link& from, std::string name, Schema schema, const std::ve
                 std::shared_ptr<Sink> sink) {
   Graph& graph = *from.graph;
   check_port_name(graph, "output", name);
-  const std::vector<std::string> columns = field_names(schema);
+  const std::vector<std::string> columns = column_names(schema);
   for (const std::string& column : columns) {
     if (!sink && std::ranges::count(columns, column) > 1) {
       refuse_node("output", name,

@@ -3,6 +3,7 @@
 #include "commands/commands.hpp"
 #include "console.hpp"
 #include "text.hpp"
+#include "weir/internal/inspect.hpp"
 
 namespace weir::cli {
 namespace {

@@ -31,6 +31,8 @@ class FileSink final : public Sink {
         regular_(regular),
         target_(std::move(target)) {}
 
+  [[nodiscard]] bool upserts() const override { return false; }
+
   void check(const SinkStart& start) override {
     encoder_ = std::make_unique<RowEncoder>(format_, start.port.schema, guard_formulas_);
     header_ = encoder_->header();

@@ -23,17 +23,18 @@ class RowsInStore final : public Pending {
 
 }  // namespace
 
-CheckpointWriter::CheckpointWriter(JobContext& job, CheckpointStore& store, SavedJob saved)
+CheckpointWriter::CheckpointWriter(JobContext& job, Outputs& outputs, CheckpointStore& store, SavedJob saved)
     : job_(job),
+      outputs_(outputs),
       store_(store),
       saved_(std::move(saved)),
       late_before_start_(saved_.records_late),
-      spilled_(job.outputs.size()) {
+      spilled_(outputs.size()) {
   for (const OutputSpec& output : job.graph().outputs) {
     if (!output.sink || find_named(saved_.outputs, output.name) != nullptr) continue;
     saved_.outputs.push_back({output.name, column_names(output.schema), output.sink->state()});
   }
-  job.checkpoints.directory_bytes.set(store.bytes_on_disk());
+  job.metrics.checkpoints.directory_bytes.set(store.bytes_on_disk());
 }
 
 Segment CheckpointWriter::add(std::span<const std::string_view> parts) {
@@ -43,7 +44,7 @@ Segment CheckpointWriter::add(std::span<const std::string_view> parts) {
 }
 
 void CheckpointWriter::spill(std::size_t output) {
-  const EncodedRows rows = job_.outputs[output].take(saved_.id + 1);
+  const EncodedRows rows = outputs_[output].take(saved_.id + 1);
   if (rows.blocks.empty()) return;
   Spilled& spilled = spilled_[output];
   spilled.segments.push_back(add(std::vector<std::string_view>(rows.blocks.begin(), rows.blocks.end())));
@@ -53,8 +54,8 @@ void CheckpointWriter::spill(std::size_t output) {
 
 bool CheckpointWriter::spill() {
   bool any = false;
-  for (std::size_t output = 0; output < job_.outputs.size(); ++output) {
-    if (!job_.outputs[output].half_full(saved_.id + 1)) continue;
+  for (std::size_t output = 0; output < outputs_.size(); ++output) {
+    if (!outputs_[output].half_full(saved_.id + 1)) continue;
     spill(output);
     any = true;
   }
@@ -64,11 +65,11 @@ bool CheckpointWriter::spill() {
 void CheckpointWriter::publish(Cut cut, const std::vector<LaneReport>& reports) {
   Manifest manifest;
   save_operators(reports, manifest);
-  for (std::size_t output = 0; output < job_.outputs.size(); ++output) {
+  for (std::size_t output = 0; output < outputs_.size(); ++output) {
     spill(output);
     Spilled spilled = std::exchange(spilled_[output], {});
     if (spilled.segments.empty()) continue;
-    SavedOutput& record = *find_named(saved_.outputs, job_.outputs[output].name());
+    SavedOutput& record = *find_named(saved_.outputs, outputs_[output].name());
     record.pending_rows = spilled.rows;
     record.pending_bytes = spilled.bytes;
     manifest.chains[output_chain(record.name)] = std::move(spilled.segments);
@@ -82,7 +83,7 @@ void CheckpointWriter::publish(Cut cut, const std::vector<LaneReport>& reports) 
   saved_.records_late = late_before_start_;
   for (const LaneReport& report : reports) saved_.records_late += report.late;
   write_manifest(std::move(manifest));
-  job_.checkpoints.written_bytes.set(std::exchange(written_bytes_, 0));
+  job_.metrics.checkpoints.written_bytes.set(std::exchange(written_bytes_, 0));
 
   for (std::size_t input = 0; input < saved_.inputs.size(); ++input) {
     job_.graph().inputs[input].source->checkpointed(source_positions(saved_.inputs[input]));
@@ -113,7 +114,7 @@ void CheckpointWriter::save_operators(const std::vector<LaneReport>& reports, Ma
 
 bool CheckpointWriter::commit() {
   if (!has_pending_rows(saved_)) return false;
-  for (Output& output : job_.outputs) {
+  for (Output& output : outputs_) {
     SavedOutput* record = find_named(saved_.outputs, output.name());
     if (record == nullptr || record->pending_bytes == 0) continue;
     RowsInStore pending(saved_.id, store_, chain_of(*store_.latest(), output_chain(record->name)));
@@ -137,7 +138,7 @@ void CheckpointWriter::write_manifest(Manifest manifest) {
   manifest.header = encode_header(saved_);
   store_.publish(std::move(manifest));
   holds_committed_rows_ = false;
-  job_.checkpoints.directory_bytes.set(store_.bytes_on_disk());
+  job_.metrics.checkpoints.directory_bytes.set(store_.bytes_on_disk());
 }
 
 }  // namespace weir::detail

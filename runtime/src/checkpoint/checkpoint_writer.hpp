@@ -5,6 +5,7 @@
 
 #include "checkpoint/barrier_reports.hpp"
 #include "checkpoint/saved_job.hpp"
+#include "commits/output.hpp"
 #include "job/job_context.hpp"
 #include "weir/internal/checkpoint_store.hpp"
 
@@ -14,7 +15,7 @@ namespace weir::detail {
 class CheckpointWriter {
  public:
   /// `saved` is the checkpoint that the job resumes from, or a fresh job's header. The sinks are open.
-  CheckpointWriter(JobContext& job, CheckpointStore& store, SavedJob saved);
+  CheckpointWriter(JobContext& job, Outputs& outputs, CheckpointStore& store, SavedJob saved);
 
   /// Moves rows of the next checkpoint from memory to disk where they have piled up. Returns whether any had.
   bool spill();
@@ -40,6 +41,7 @@ class CheckpointWriter {
   void write_manifest(Manifest manifest);
 
   JobContext& job_;
+  Outputs& outputs_;
   CheckpointStore& store_;
   SavedJob saved_;
   std::uint64_t late_before_start_;

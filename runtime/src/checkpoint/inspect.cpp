@@ -1,3 +1,5 @@
+#include "weir/internal/inspect.hpp"
+
 #include <fmt/format.h>
 
 #include "checkpoint/restore.hpp"

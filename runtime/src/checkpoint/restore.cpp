@@ -107,7 +107,7 @@ class OperatorReader {
       if (const auto reason = misfit(decode_shape(bytes), wanted)) refuse("its saved state no longer fits: " + *reason);
     }
 
-    const std::span lanes(&restored_.lanes[job_.cell(static_cast<std::size_t>(node - nodes.begin()), 0)], job_.lanes());
+    const std::span lanes = restored_.lanes[static_cast<std::size_t>(node - nodes.begin())];
     for (RestoredLane& lane : lanes) {
       lane.watermark = saved.watermark;
       lane.last_time = saved.last_time;
@@ -156,7 +156,7 @@ void drop_state(SavedJob& saved, const JobContext& job) {
 }  // namespace
 
 Restored restore(const JobContext& job, const CheckpointStore* store) {
-  Restored restored{{}, std::vector<RestoredLane>(job.graph().nodes.size() * job.lanes())};
+  Restored restored{{}, {job.graph().nodes.size(), job.lanes()}};
   if (store == nullptr || !store->latest()) {
     restored.saved = fresh_header(job.plan);
     return restored;
@@ -183,13 +183,6 @@ SavedOperator describe_operator(const Node& node) {
   const StateShapes shapes = node.stateful->shapes();
   return {node.name, node.settings, encode_shape(shapes.key), encode_shape(shapes.entry),
           encode_shape(shapes.transient)};
-}
-
-std::vector<std::string> column_names(const Schema& schema) {
-  std::vector<std::string> names;
-  names.reserve(schema.fields.size());
-  for (const Field& field : schema.fields) names.push_back(field.name);
-  return names;
 }
 
 const std::vector<Segment>& chain_of(const Manifest& manifest, const std::string& name) {

@@ -13,8 +13,7 @@ namespace weir::detail {
 struct Restored {
   /// Without what `--drop-state` names. For a fresh start, a new header whose id is 0.
   SavedJob saved;
-  /// By `JobContext::cell(node, lane)`.
-  std::vector<RestoredLane> lanes;
+  PerLane<RestoredLane> lanes;
 };
 
 /// `store` is null without checkpoints. Throws an Error that names the directory and what does not agree.
@@ -22,7 +21,6 @@ Restored restore(const JobContext& job, const CheckpointStore* store);
 
 /// An operator's record with its identity filled in, and no metrics.
 SavedOperator describe_operator(const Node& node);
-std::vector<std::string> column_names(const Schema& schema);
 
 /// Empty if the manifest has none of that name.
 const std::vector<Segment>& chain_of(const Manifest& manifest, const std::string& name);

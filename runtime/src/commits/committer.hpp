@@ -1,7 +1,8 @@
 // Without checkpoints: commits one output's rows as they come, on a thread of its own.
 #pragma once
 
-#include "job/job_context.hpp"
+#include "commits/output.hpp"
+#include "job/job_task.hpp"
 
 namespace weir::detail {
 

@@ -101,6 +101,7 @@ void Output::commit(Pending& pending, std::uint64_t rows) {
 OutputStatus Output::status() const {
   const Uptime since = committing_since_.get();
   return {.name = name(),
+          .kind = spec_.kind,
           .bound = sink() != nullptr,
           .rows = rows_.load(std::memory_order_relaxed),
           .rows_committed = committed_.get(),
@@ -128,6 +129,19 @@ void Output::remember(const Rows& rows) {
 std::vector<std::string> Output::recent_rows() const {
   const std::lock_guard lock(recent_mutex_);
   return {recent_.begin(), recent_.end()};
+}
+
+Outputs make_outputs(const Plan& plan) {
+  Outputs outputs;
+  for (const OutputSpec& spec : plan.graph.outputs) {
+    outputs.emplace_back(spec,
+                         Output::Options{.byte_limit = plan.sizes.output_bytes,
+                                         .checkpointed = plan.checkpointed(),
+                                         .keep_recent_rows = plan.keep_recent_rows,
+                                         .only_span = spec.kind == OutputKind::rows ? plan.replace : std::nullopt},
+                         *plan.clock);
+  }
+  return outputs;
 }
 
 }  // namespace weir::detail

@@ -11,6 +11,7 @@
 #include "job/metrics.hpp"
 #include "weir/detail/graph.hpp"
 #include "weir/detail/sink.hpp"
+#include "weir/internal/plan.hpp"
 
 namespace weir::detail {
 
@@ -86,5 +87,10 @@ class Output {
   Uptime recent_period_start_{};
   std::size_t recent_in_period_ = 0;
 };
+
+/// In the order of `Graph::outputs`.
+using Outputs = std::deque<Output>;
+
+Outputs make_outputs(const Plan& plan);
 
 }  // namespace weir::detail

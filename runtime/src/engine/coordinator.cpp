@@ -4,15 +4,16 @@
 
 namespace weir::detail {
 
-Coordinator::Coordinator(JobContext& job, Scheduler& scheduler, BarrierReports& reports,
+Coordinator::Coordinator(JobContext& job, Outputs& outputs, Scheduler& scheduler, BarrierReports& reports,
                          std::unique_ptr<CheckpointWriter> writer, std::uint64_t epoch)
     : JobTask(job),
+      outputs_(outputs),
       scheduler_(scheduler),
       reports_(reports),
       writer_(std::move(writer)),
       next_id_(epoch),
-      due_(job.uptime() + std::min<Duration>(job.plan.checkpoint_every, std::chrono::years{100})) {
-  job.checkpoints.current_at.set(job.uptime());
+      due_(job.uptime() + job.plan.checkpoint_every) {
+  job.metrics.checkpoints.current_at.set(job.uptime());
 }
 
 Outcome Coordinator::work() try {
@@ -21,27 +22,27 @@ Outcome Coordinator::work() try {
   const auto reports = reports_.collect();
   return reports ? complete(*reports) : Outcome::idle;
 } catch (...) {
-  if (writer_) job().checkpoints.failed.add(1);
+  if (writer_) job().metrics.checkpoints.failed.add(1);
   throw;
 }
 
 Outcome Coordinator::start_barrier_if_due() {
   const Uptime now = job().uptime();
-  const bool last = job().stopping.stop_requested() || scheduler_.ended();
+  const bool last = job().control.stop_requested() || scheduler_.ended();
   if (!last && !writer_) return Outcome::idle;
   if (!last && now < due_) {
     wake_by(due_);
     return Outcome::idle;
   }
 
-  due_ = now + std::min<Duration>(job().plan.checkpoint_every, std::chrono::years{100});
+  due_ = now + job().plan.checkpoint_every;
   if (!last && saved_version_ == scheduler_.version()) {
-    job().checkpoints.current_at.set(now);
+    job().metrics.checkpoints.current_at.set(now);
     if (writer_->holds_committed_rows()) writer_->settle();
     return Outcome::worked;
   }
   barrier_ = {next_id_++, last};
-  job().checkpoints.started_at.set(now);
+  job().metrics.checkpoints.started_at.set(now);
   scheduler_.request_barrier(barrier_);
   return Outcome::worked;
 }
@@ -49,7 +50,7 @@ Outcome Coordinator::start_barrier_if_due() {
 Outcome Coordinator::complete(const std::vector<LaneReport>& reports) {
   Cut cut = scheduler_.take_cut();
   const bool finished = cut.finished;
-  CheckpointMetrics& metrics = job().checkpoints;
+  CheckpointMetrics& metrics = job().metrics.checkpoints;
   if (writer_) {
     saved_version_ = cut.version;
     writer_->publish(std::move(cut), reports);
@@ -78,13 +79,13 @@ void Coordinator::end(bool finished) {
   if (finished && job().plan.replace) warn_if_span_is_cut(*job().plan.replace);
   if (writer_) {
     writer_->commit();
-    for (const Output& output : job().outputs) {
+    for (const Output& output : outputs_) {
       if (output.sink() != nullptr) output.with_sink([&](Sink& sink) { sink.close(finished); });
     }
     if (writer_->holds_committed_rows()) writer_->settle();
   }
   ending_ = finished ? Committer::Ending::finished : Committer::Ending::stopped;
-  for (TaskLoop* loop : job().loops) loop->wake();
+  job().control.wake_all();
 }
 
 }  // namespace weir::detail

@@ -13,8 +13,8 @@ namespace weir::detail {
 class Coordinator final : public JobTask {
  public:
   /// `writer` is null without checkpoints.
-  Coordinator(JobContext& job, Scheduler& scheduler, BarrierReports& reports, std::unique_ptr<CheckpointWriter> writer,
-              std::uint64_t epoch);
+  Coordinator(JobContext& job, Outputs& outputs, Scheduler& scheduler, BarrierReports& reports,
+              std::unique_ptr<CheckpointWriter> writer, std::uint64_t epoch);
 
   /// Any thread may read it.
   [[nodiscard]] const std::atomic<Committer::Ending>& ending() const { return ending_; }
@@ -26,6 +26,7 @@ class Coordinator final : public JobTask {
   void warn_if_span_is_cut(const TimeSpan& span) const;
   void end(bool finished);
 
+  Outputs& outputs_;
   Scheduler& scheduler_;
   BarrierReports& reports_;
   std::unique_ptr<CheckpointWriter> writer_;

@@ -13,7 +13,13 @@ namespace weir::detail {
 class Execution::Impl {
  public:
   explicit Impl(Plan plan)
-      : job_(std::move(plan)), control_(job_.add_loop(true)), scheduler_(job_), created_at_(job_.uptime()) {}
+      : plan_(with_defaults(std::move(plan))),
+        job_(plan_),
+        outputs_(make_outputs(plan_)),
+        wiring_{outputs_, {plan_.graph.nodes.size(), plan_.lanes()}},
+        control_(job_.control.add_blocking_loop()),
+        scheduler_(job_),
+        created_at_(job_.uptime()) {}
 
   ~Impl() {
     // A source's threads may signal its input and use its partitions until it is gone, and the partitions and
@@ -22,14 +28,14 @@ class Execution::Impl {
     for (Input& input : scheduler_.inputs()) {
       for (const auto& partition : input.partitions()) partition->reader.reset();
     }
-    for (InputSpec& input : job_.plan.graph.inputs) input.source.reset();
-    for (OutputSpec& output : job_.plan.graph.outputs) output.sink.reset();
+    for (InputSpec& input : plan_.graph.inputs) input.source.reset();
+    for (OutputSpec& output : plan_.graph.outputs) output.sink.reset();
   }
 
   /// Returns whether there is anything left to do.
   bool prepare(bool check_only) {
-    if (job_.checkpointed()) {
-      store_.emplace(*job_.plan.files, job_.plan.checkpoint_dir,
+    if (plan_.checkpointed()) {
+      store_.emplace(*plan_.files, plan_.checkpoint_dir,
                      check_only ? CheckpointStore::Access::read_only : CheckpointStore::Access::exclusive);
     }
     const Uptime began = job_.uptime();
@@ -39,7 +45,7 @@ class Execution::Impl {
     counts_restored_ = true;
     open_inputs(check_only);
     if (restored_.saved.finished && !has_pending_rows(restored_.saved) && scheduler_.ended()) return false;
-    for (Output& output : job_.outputs) {
+    for (Output& output : outputs_) {
       if (output.sink() != nullptr) output.with_sink([&](Sink& sink) { sink.check(sink_start(output, check_only)); });
     }
     return true;
@@ -48,14 +54,13 @@ class Execution::Impl {
   void start() {
     const bool has_work = prepare(false);
     if (has_work) {
-      for (const Output& output : job_.outputs) {
+      for (const Output& output : outputs_) {
         if (output.sink() != nullptr) output.with_sink([](Sink& sink) { sink.open(); });
       }
       make_tasks();
     } else {
-      job_.plan.warn(
-          fmt::format("the job in '{}' has already finished, so there is nothing to do", job_.plan.checkpoint_dir));
-      job_.checkpoints.current_at.set(job_.uptime());
+      plan_.warn(fmt::format("the job in '{}' has already finished, so there is nothing to do", plan_.checkpoint_dir));
+      job_.metrics.checkpoints.current_at.set(job_.uptime());
       finished_ = true;
     }
     restored_ = {};
@@ -63,30 +68,31 @@ class Execution::Impl {
   }
 
   [[nodiscard]] std::span<TaskLoop* const> loops() const {
-    return tasks_.empty() ? std::span<TaskLoop* const>{} : job_.loops;
+    return tasks_.empty() ? std::span<TaskLoop* const>{} : job_.control.loops();
   }
 
   void run() {
-    make_parallel_executor(job_.plan.pin_workers)->run(loops());
+    make_parallel_executor(plan_.pin_workers)->run(loops());
     finish();
   }
 
   void finish() {
     ended_at_.set(job_.uptime());
-    job_.failure.throw_if_any();
+    job_.control.failure().throw_if_any();
     if (coordinator_ != nullptr) finished_ = coordinator_->ending() == Committer::Ending::finished;
   }
 
   void request_stop() {
-    job_.stopping.request_stop();
+    job_.control.request_stop();
     control_.wake();
   }
 
-  [[nodiscard]] const JobContext& job() const { return job_; }
+  [[nodiscard]] const Graph& graph() const { return plan_.graph; }
+  [[nodiscard]] const Outputs& outputs() const { return outputs_; }
 
   [[nodiscard]] Status status() const {
     const bool started = started_;
-    Status status = gather_status(job_, scheduler_, started);
+    Status status = gather_status(job_, wiring_, scheduler_, started);
     status.seconds = to_seconds(std::min(job_.uptime(), ended_at_.get()) - created_at_);
     if (!counts_restored_) return status;
     status.started = started;
@@ -118,8 +124,7 @@ class Execution::Impl {
     for (Input& input : scheduler_.inputs()) {
       // Only a changed job has a partition behind an operator that it feeds.
       Time floor = minus_infinity;
-      for (const std::size_t node : input.role.operators)
-        floor = std::max(floor, restored_.lanes[job_.cell(node, 0)].watermark);
+      for (const std::size_t node : input.role.operators) floor = std::max(floor, restored_.lanes[node][0].watermark);
       try {
         input.open(find_named(restored_.saved.inputs, input.spec.name), floor, check_only);
       } catch (const UsageError& error) {
@@ -156,26 +161,30 @@ class Execution::Impl {
     const auto stages = 1 + static_cast<std::size_t>(std::ranges::count(nodes, NodeKind::stateful, &Node::kind));
     BarrierReports& reports = reports_.emplace(stages * job_.lanes(), control_);
     for (std::size_t lane = 0; lane < job_.lanes(); ++lane) {
-      TaskLoop& worker = *job_.loops[lane];
-      add_task<SourceTask>(worker, scheduler_, reports, lane, epoch);
+      TaskLoop& worker = *job_.control.workers()[lane];
+      add_task<SourceTask>(worker, wiring_, scheduler_, reports, lane, epoch);
       for (std::size_t node = 0; node < nodes.size(); ++node) {
         if (nodes[node].kind != NodeKind::stateful) continue;
-        add_task<OperatorTask>(worker, reports, node, lane, epoch, std::move(restored_.lanes[job_.cell(node, lane)]));
+        add_task<OperatorTask>(worker, wiring_, reports, node, lane, epoch, std::move(restored_.lanes[node][lane]));
       }
     }
 
     scheduler_.notify_at_end(control_);
-    auto writer = store_ ? std::make_unique<CheckpointWriter>(job_, *store_, std::move(restored_.saved)) : nullptr;
-    coordinator_ = &add_task<Coordinator>(control_, scheduler_, reports, std::move(writer), epoch);
-    for (Output& output : job_.outputs) {
+    auto writer =
+        store_ ? std::make_unique<CheckpointWriter>(job_, outputs_, *store_, std::move(restored_.saved)) : nullptr;
+    coordinator_ = &add_task<Coordinator>(control_, outputs_, scheduler_, reports, std::move(writer), epoch);
+    for (Output& output : outputs_) {
       if (output.sink() == nullptr) continue;
-      TaskLoop& reader = store_ ? control_ : job_.add_loop(true);
+      TaskLoop& reader = store_ ? control_ : job_.control.add_blocking_loop();
       if (!store_) add_task<Committer>(reader, output, coordinator_->ending());
-      output.connect(reader, std::span(job_.loops).first(job_.lanes()));
+      output.connect(reader, job_.control.workers());
     }
   }
 
+  Plan plan_;
   JobContext job_;
+  Outputs outputs_;
+  Wiring wiring_;
   TaskLoop& control_;
   Scheduler scheduler_;
   std::optional<CheckpointStore> store_;
@@ -203,11 +212,11 @@ void Execution::run() { impl_->run(); }
 std::span<TaskLoop* const> Execution::loops() const { return impl_->loops(); }
 void Execution::finish() { impl_->finish(); }
 void Execution::request_stop() { impl_->request_stop(); }
-const Graph& Execution::graph() const { return impl_->job().graph(); }
+const Graph& Execution::graph() const { return impl_->graph(); }
 Status Execution::status() const { return impl_->status(); }
 
 std::vector<std::string> Execution::recent_rows(std::size_t output) const {
-  return impl_->job().outputs.at(output).recent_rows();
+  return impl_->outputs().at(output).recent_rows();
 }
 
 }  // namespace weir::detail

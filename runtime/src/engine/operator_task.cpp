@@ -17,20 +17,21 @@ std::vector<StreamId> output_streams(const Graph& graph, std::size_t node) {
 
 }  // namespace
 
-OperatorTask::OperatorTask(JobContext& job, BarrierReports& reports, std::size_t node, std::size_t lane,
+OperatorTask::OperatorTask(JobContext& job, Wiring& wiring, BarrierReports& reports, std::size_t node, std::size_t lane,
                            std::uint64_t epoch, RestoredLane restored)
     : JobTask(job),
+      wiring_(wiring),
       reports_(reports),
       node_index_(node),
       lane_(lane),
       node_(job.graph().nodes[node]),
-      metrics_(job.node_metrics[job.cell(node, lane)]),
-      downstream_(job, lane, output_streams(job.graph(), node), epoch),
+      metrics_(job.metrics.nodes[node][lane]),
+      downstream_(job, wiring, lane, output_streams(job.graph(), node), epoch),
       restored_(std::move(restored)),
       meter_(job, metrics_, [this] { return operator_->size(); }),
       applied_{restored_.watermark, {}},
       last_emitted_(restored_.last_time) {
-  if (job.checkpointed()) saver_.emplace(lane, job.lanes());
+  if (job.plan.checkpointed()) saver_.emplace(lane, job.lanes());
   metrics_.watermark.set(applied_.watermark);
   for (Step* head : downstream_.heads()) {
     taps_.push_back(std::make_unique<CallbackStep>([this, head](const Batch& batch) {
@@ -44,7 +45,7 @@ OperatorTask::OperatorTask(JobContext& job, BarrierReports& reports, std::size_t
 }
 
 void OperatorTask::start() {
-  for (const auto& edge : job().inboxes[job().cell(node_index_, lane_)]) in_edges_.push_back({edge.get(), {}});
+  for (const auto& edge : wiring_.in_edges[node_index_][lane_]) in_edges_.push_back({edge.get(), {}});
   const Uptime began = job().uptime();
   operator_ = node_.stateful->make_operator(tap_pointers_, downstream_.context(node_index_));
   std::exchange(restored_, {}).load_into(*operator_);

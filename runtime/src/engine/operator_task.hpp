@@ -6,13 +6,14 @@
 #include "checkpoint/lane_state.hpp"
 #include "exchange/downstream.hpp"
 #include "exchange/state_meter.hpp"
+#include "job/job_task.hpp"
 
 namespace weir::detail {
 
 class OperatorTask final : public JobTask {
  public:
-  OperatorTask(JobContext& job, BarrierReports& reports, std::size_t node, std::size_t lane, std::uint64_t epoch,
-               RestoredLane restored);
+  OperatorTask(JobContext& job, Wiring& wiring, BarrierReports& reports, std::size_t node, std::size_t lane,
+               std::uint64_t epoch, RestoredLane restored);
 
  private:
   struct InEdge {
@@ -35,6 +36,7 @@ class OperatorTask final : public JobTask {
   void pass_barrier(Barrier barrier);
   [[nodiscard]] Progress outgoing_progress() const;
 
+  Wiring& wiring_;
   BarrierReports& reports_;
   std::size_t node_index_;
   std::size_t lane_;

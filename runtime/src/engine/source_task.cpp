@@ -22,21 +22,22 @@ std::vector<StreamId> input_streams(const Scheduler& scheduler) {
 
 }  // namespace
 
-SourceTask::SourceTask(JobContext& job, Scheduler& scheduler, BarrierReports& reports, std::size_t lane,
+SourceTask::SourceTask(JobContext& job, Wiring& wiring, Scheduler& scheduler, BarrierReports& reports, std::size_t lane,
                        std::uint64_t epoch)
     : JobTask(job),
+      outputs_(wiring.outputs),
       scheduler_(scheduler),
       reports_(reports),
       lane_(lane),
-      downstream_(job, lane, input_streams(scheduler), epoch),
+      downstream_(job, wiring, lane, input_streams(scheduler), epoch),
       progress_(scheduler.inputs().size()),
       sent_(scheduler.inputs().size()) {
   for (const Input& input : scheduler.inputs()) {
-    readers_.emplace_back(input, *job.plan.clock, job.disorder[job.cell(input.index, lane)]);
+    readers_.emplace_back(input, *job.plan.clock, job.metrics.disorder[input.index][lane]);
   }
 }
 
-NodeMetrics& SourceTask::metrics(const Input& input) { return job().node_metrics[job().cell(input.role.node, lane_)]; }
+NodeMetrics& SourceTask::metrics(const Input& input) { return job().metrics.nodes[input.role.node][lane_]; }
 
 Outcome SourceTask::work() {
   // A chunk in hand is finished even under backpressure, since barriers and later chunks wait for it.
@@ -115,13 +116,13 @@ void SourceTask::send_progress() {
 
 void SourceTask::wake_other_lanes() {
   for (std::size_t lane = 0; lane < job().lanes(); ++lane) {
-    if (lane != lane_) job().loops[lane]->wake();
+    if (lane != lane_) job().control.workers()[lane]->wake();
   }
 }
 
 void SourceTask::report_bad_records(const Input& input, std::vector<BadRecord>& bad) {
-  const std::size_t output = rejected_output(job().graph());
-  const bool kept = job().outputs[output].sink() != nullptr;
+  const std::size_t output = job().graph().output_of(OutputKind::rejected);
+  const bool kept = outputs_[output].sink() != nullptr;
   for (BadRecord& record : bad) {
     if (!kept && !input.rules.skip_bad_records) {
       throw NodeError(fmt::format("{}: {}\nTo go on past bad records and keep them, add --output rejected=FILE.",

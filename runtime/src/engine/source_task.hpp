@@ -5,13 +5,15 @@
 
 #include "checkpoint/barrier_reports.hpp"
 #include "exchange/downstream.hpp"
+#include "job/job_task.hpp"
 #include "reading/chunk_reader.hpp"
 
 namespace weir::detail {
 
 class SourceTask final : public JobTask {
  public:
-  SourceTask(JobContext& job, Scheduler& scheduler, BarrierReports& reports, std::size_t lane, std::uint64_t epoch);
+  SourceTask(JobContext& job, Wiring& wiring, Scheduler& scheduler, BarrierReports& reports, std::size_t lane,
+             std::uint64_t epoch);
 
  private:
   Outcome work() override;
@@ -24,6 +26,7 @@ class SourceTask final : public JobTask {
   void wake_other_lanes();
   NodeMetrics& metrics(const Input& input);
 
+  const Outputs& outputs_;
   Scheduler& scheduler_;
   BarrierReports& reports_;
   std::size_t lane_;

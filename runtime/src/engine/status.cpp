@@ -5,11 +5,11 @@
 namespace weir::detail {
 namespace {
 
-NodeStatus node_status(const JobContext& job, std::size_t node, bool started) {
+NodeStatus node_status(const JobContext& job, const Wiring& wiring, std::size_t node, bool started) {
   NodeStatus status;
   status.watermark = plus_infinity;
   for (std::size_t lane = 0; lane < job.lanes(); ++lane) {
-    const NodeMetrics& metrics = job.node_metrics[job.cell(node, lane)];
+    const NodeMetrics& metrics = job.metrics.nodes[node][lane];
     status.records_in += metrics.records_in.get();
     status.records_out += metrics.records_out.get();
     status.late += metrics.late.get();
@@ -23,7 +23,7 @@ NodeStatus node_status(const JobContext& job, std::size_t node, bool started) {
     status.empty_polls += metrics.empty_polls.get();
     status.busy_seconds += to_seconds(metrics.busy.get());
     if (!started) continue;
-    for (const auto& edge : job.inboxes[job.cell(node, lane)]) {
+    for (const auto& edge : wiring.in_edges[node][lane]) {
       ++status.queues;
       status.queued += edge->queued();
       status.queue_capacity += edge->capacity();
@@ -50,9 +50,9 @@ void mark_those_holding_back(const Scheduler& scheduler, std::vector<InputStatus
 
 CheckpointStatus checkpoint_status(const JobContext& job, bool started) {
   CheckpointStatus status;
-  status.enabled = job.checkpointed();
+  status.enabled = job.plan.checkpointed();
   if (!status.enabled || !started) return status;
-  const CheckpointMetrics& metrics = job.checkpoints;
+  const CheckpointMetrics& metrics = job.metrics.checkpoints;
   const Uptime started_at = metrics.started_at.get();
   const Uptime current_at = metrics.current_at.get();
   const Uptime now = job.uptime();
@@ -64,7 +64,7 @@ CheckpointStatus checkpoint_status(const JobContext& job, bool started) {
   status.alignment_seconds = to_seconds(metrics.alignment.get());
   status.written_bytes = metrics.written_bytes.get();
   status.directory_bytes = metrics.directory_bytes.get();
-  for (const NodeMetrics& lane : job.node_metrics) {
+  for (const NodeMetrics& lane : job.metrics.nodes.all()) {
     status.longest_pause_seconds = std::max(status.longest_pause_seconds, to_seconds(lane.longest_pause.get()));
     status.restore_seconds = std::max(status.restore_seconds, to_seconds(lane.restore_time.get()));
   }
@@ -73,7 +73,7 @@ CheckpointStatus checkpoint_status(const JobContext& job, bool started) {
 
 }  // namespace
 
-Status gather_status(const JobContext& job, const Scheduler& scheduler, bool started) {
+Status gather_status(const JobContext& job, const Wiring& wiring, const Scheduler& scheduler, bool started) {
   Status status;
   status.job = job.plan.name;
   for (const Input& input : scheduler.inputs()) {
@@ -84,12 +84,12 @@ Status gather_status(const JobContext& job, const Scheduler& scheduler, bool sta
   }
   mark_those_holding_back(scheduler, status.inputs);
   for (std::size_t node = 0; node < job.graph().nodes.size(); ++node) {
-    status.records_late += status.nodes.emplace_back(node_status(job, node, started)).late;
+    status.records_late += status.nodes.emplace_back(node_status(job, wiring, node, started)).late;
   }
-  for (const Output& output : job.outputs) status.outputs.push_back(output.status());
+  for (const Output& output : wiring.outputs) status.outputs.push_back(output.status());
   status.workers.resize(job.lanes());
   for (std::size_t lane = 0; started && lane < job.lanes(); ++lane) {
-    const TaskLoop& loop = *job.loops[lane];
+    const TaskLoop& loop = *job.control.workers()[lane];
     status.workers[lane] = {to_seconds(Uptime{loop.busy_ns.load()}), to_seconds(Uptime{loop.blocked_ns.load()})};
   }
   status.checkpoints = checkpoint_status(job, started);

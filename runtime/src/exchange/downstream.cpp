@@ -11,17 +11,17 @@ namespace weir::detail {
 /// One sender, with an edge to each lane of its operator.
 class Downstream::Channel {
  public:
-  Channel(JobContext& job, std::size_t lane, std::size_t root, std::size_t node, std::size_t inlet,
+  Channel(JobContext& job, Wiring& wiring, std::size_t lane, std::size_t root, std::size_t node, std::size_t inlet,
           OperatorContext& context)
       : root_(root),
         node_(job.graph().nodes[node]),
-        meter_(job, job.node_metrics[job.cell(node, lane)], [this] { return sender_->size(); }) {
+        meter_(job, job.metrics.nodes[node][lane], [this] { return sender_->size(); }) {
     for (std::size_t target = 0; target < job.lanes(); ++target) {
-      auto edge = std::make_unique<Edge>(*node_.stateful, inlet, job.plan.sizes.queue_capacity, *job.loops[lane],
-                                         *job.loops[target]);
+      auto edge = std::make_unique<Edge>(*node_.stateful, inlet, job.plan.sizes.queue_capacity,
+                                         *job.control.workers()[lane], *job.control.workers()[target]);
       edges_.push_back(edge.get());
       parcels_.push_back(edge->empty_parcel());
-      job.inboxes[job.cell(node, target)].push_back(std::move(edge));
+      wiring.in_edges[node][target].push_back(std::move(edge));
     }
     sender_ = node_.stateful->make_sender(inlet, parcels_, context);
   }
@@ -75,8 +75,8 @@ class Downstream::NodeContext final : public OperatorContext {
       : downstream_(downstream),
         graph_(downstream.job_.graph()),
         name_(graph_.nodes[node].name),
-        metrics_(downstream.job_.node_metrics[downstream.job_.cell(node, downstream.lane_)]),
-        keeps_late_(downstream.job_.outputs[late_output(graph_)].wanted()) {}
+        metrics_(downstream.job_.metrics.nodes[node][downstream.lane_]),
+        keeps_late_(downstream.wiring_.outputs[graph_.output_of(OutputKind::late)].wanted()) {}
 
   OriginalRecord describe(const Batch& batch, std::size_t index) override {
     if (!keeps_late_ || batch.origin == nullptr) return {};
@@ -95,7 +95,7 @@ class Downstream::NodeContext final : public OperatorContext {
                       stamp.watermark,
                       {std::move(record.json)}};
     const Meta meta{stamp.watermark, stamp};
-    downstream_.write(late_output(graph_), {reinterpret_cast<const std::byte*>(&row), &meta, 1});
+    downstream_.write(graph_.output_of(OutputKind::late), {reinterpret_cast<const std::byte*>(&row), &meta, 1});
   }
 
   void count_partly_late() override { metrics_.partly_late.add(1); }
@@ -109,11 +109,14 @@ class Downstream::NodeContext final : public OperatorContext {
   bool keeps_late_;
 };
 
-Downstream::Downstream(JobContext& job, std::size_t lane, const std::vector<StreamId>& roots, std::uint64_t epoch)
+Downstream::Downstream(JobContext& job, Wiring& wiring, std::size_t lane, const std::vector<StreamId>& roots,
+                       std::uint64_t epoch)
     : job_(job),
+      wiring_(wiring),
       lane_(lane),
       epoch_(epoch),
-      outputs_{&job.outputs[late_output(job.graph())], &job.outputs[rejected_output(job.graph())]} {
+      outputs_{&wiring.outputs[job.graph().output_of(OutputKind::late)],
+               &wiring.outputs[job.graph().output_of(OutputKind::rejected)]} {
   for (std::size_t root = 0; root < roots.size(); ++root) heads_.push_back(&build_consumers(root, roots[root]));
 }
 
@@ -131,10 +134,10 @@ Step& Downstream::build_consumers(std::size_t root, StreamId stream) {
     for (std::size_t inlet = 0; inlet < nodes[node].parents.size(); ++inlet) {
       const StreamId parent = nodes[node].parents[inlet];
       if (parent.node != stream.node || parent.outlet != stream.outlet) continue;
-      consumers.push_back({&build_node(root, node, inlet), &nodes[node], &job_.node_metrics[job_.cell(node, lane_)]});
+      consumers.push_back({&build_node(root, node, inlet), &nodes[node], &job_.metrics.nodes[node][lane_]});
     }
   }
-  return own<FanOut>(job_.node_metrics[job_.cell(stream.node, lane_)], std::move(consumers));
+  return own<FanOut>(job_.metrics.nodes[stream.node][lane_], std::move(consumers));
 }
 
 // What follows a merge is built once for each stream that enters it, so every sender has a single root and progress.
@@ -148,9 +151,10 @@ Step& Downstream::build_node(std::size_t root, std::size_t node, std::size_t inl
     case NodeKind::merge:
       return own<MergeBranch>(build_consumers(root, {node, 0}), inlet, spec.parents.size());
     case NodeKind::stateful:
-      return channels_.emplace_back(std::make_unique<Channel>(job_, lane_, root, node, inlet, context(node)))->sender();
+      return channels_.emplace_back(std::make_unique<Channel>(job_, wiring_, lane_, root, node, inlet, context(node)))
+          ->sender();
     case NodeKind::output:
-      outputs_.push_back(&job_.outputs[spec.index]);
+      outputs_.push_back(&wiring_.outputs[spec.index]);
       return own<CallbackStep>([this, output = spec.index](const Batch& batch) {
         write(output, {static_cast<const std::byte*>(batch.values), batch.meta, batch.size});
       });
@@ -193,6 +197,6 @@ void Downstream::send_barrier(std::span<const Progress> progress, Barrier barrie
   epoch_ = barrier.id + 1;
 }
 
-void Downstream::write(std::size_t output, const Rows& rows) { job_.outputs[output].write(epoch_, rows, scratch_); }
+void Downstream::write(std::size_t output, const Rows& rows) { wiring_.outputs[output].write(epoch_, rows, scratch_); }
 
 }  // namespace weir::detail

@@ -6,15 +6,17 @@
 #include <memory>
 #include <vector>
 
+#include "exchange/wiring.hpp"
 #include "job/job_context.hpp"
 
 namespace weir::detail {
 
-/// Belongs to one task. Making one adds its edges to the job's inboxes.
+/// Belongs to one task. Making one adds its edges to the wiring.
 class Downstream {
  public:
   /// `roots` are the streams that the task produces.
-  Downstream(JobContext& job, std::size_t lane, const std::vector<StreamId>& roots, std::uint64_t epoch);
+  Downstream(JobContext& job, Wiring& wiring, std::size_t lane, const std::vector<StreamId>& roots,
+             std::uint64_t epoch);
   ~Downstream();
 
   [[nodiscard]] const std::vector<Step*>& heads() const { return heads_; }
@@ -47,6 +49,7 @@ class Downstream {
   Step& own(Arguments&&... arguments);
 
   JobContext& job_;
+  Wiring& wiring_;
   std::size_t lane_;
   std::uint64_t epoch_;
   std::uint64_t late_count_ = 0;

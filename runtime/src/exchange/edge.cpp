@@ -1,4 +1,4 @@
-#include "exchange/edge.hpp"
+#include "weir/internal/edge.hpp"
 
 #include <algorithm>
 

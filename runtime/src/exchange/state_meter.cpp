@@ -11,7 +11,8 @@ void enforce_memory_limit(const JobContext& job) {
   std::uint64_t total = 0;
   std::pair<std::uint64_t, std::size_t> largest;
   for (std::size_t node = 0; node < job.graph().nodes.size(); ++node) {
-    const std::uint64_t bytes = job.state_bytes(node);
+    std::uint64_t bytes = 0;
+    for (const NodeMetrics& lane : job.metrics.nodes[node]) bytes += lane.state_bytes.get();
     total += bytes;
     largest = std::max(largest, {bytes, node});
   }

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "job/job_context.hpp"
+#include "weir/detail/stage.hpp"
 
 namespace weir::detail {
 

@@ -4,7 +4,7 @@
 
 #include "job/failure.hpp"
 #include "job/side_outputs.hpp"
-#include "weir/internal/execution.hpp"
+#include "weir/internal/plan.hpp"
 
 namespace weir::detail {
 namespace {
@@ -35,6 +35,10 @@ void refuse_unknown_parameters(const Graph& graph) {
 
 }  // namespace
 
+std::size_t Graph::output_of(OutputKind kind) const {
+  return static_cast<std::size_t>(std::ranges::find(outputs, kind, &OutputSpec::kind) - outputs.begin());
+}
+
 Graph sketch_graph(const JobDefinition& job, Settings arguments) {
   Graph graph;
   graph.name = job.name;
@@ -50,9 +54,9 @@ Graph sketch_graph(const JobDefinition& job, Settings arguments) {
       throw UsageError(fmt::format("job '{}' could not be built: {}", job.name, current_message()));
     }
   }
-  graph.outputs.push_back({"late", schema_of<LateRow>(), nullptr});
-  graph.outputs.push_back({"rejected", schema_of<RejectedRow>(), nullptr});
-  for (Field& field : graph.outputs[late_output(graph)].schema.fields) {
+  graph.outputs.push_back({output_name(OutputKind::late), schema_of<LateRow>(), nullptr, OutputKind::late});
+  graph.outputs.push_back({output_name(OutputKind::rejected), schema_of<RejectedRow>(), nullptr, OutputKind::rejected});
+  for (Field& field : graph.outputs[graph.output_of(OutputKind::late)].schema.fields) {
     if (field.name == "operator_name") field.name = "operator";  // A keyword in C++.
   }
   return graph;

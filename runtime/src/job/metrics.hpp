@@ -2,34 +2,16 @@
 #pragma once
 
 #include <array>
-#include <atomic>
 #include <bit>
 #include <cstdint>
 
+#include "job/per_lane.hpp"
 #include "weir/detail/stamp.hpp"
+#include "weir/internal/metric.hpp"
 #include "weir/internal/status.hpp"
 #include "weir/internal/task.hpp"
 
 namespace weir::detail {
-
-/// With one writer an update needs no locked instruction.
-template <class T>
-class Metric {
- public:
-  explicit Metric(T initial = {}) : value_(initial) {}
-
-  [[nodiscard]] T get() const { return value_.load(std::memory_order_relaxed); }
-  void set(T value) { value_.store(value, std::memory_order_relaxed); }
-  void add(T amount) { set(get() + amount); }
-  void raise(T value) {
-    if (get() < value) set(value);
-  }
-
- private:
-  std::atomic<T> value_;
-};
-
-using Count = Metric<std::uint64_t>;
 
 inline double to_seconds(Uptime time) { return std::chrono::duration<double>(time).count(); }
 
@@ -80,6 +62,15 @@ struct CheckpointMetrics {
   Metric<Uptime> started_at{Uptime::max()};
   Metric<Uptime> duration;
   Metric<Uptime> alignment;
+};
+
+struct JobMetrics {
+  JobMetrics(std::size_t node_count, std::size_t input_count, std::size_t lanes)
+      : nodes(node_count, lanes), disorder(input_count, lanes) {}
+
+  PerLane<NodeMetrics> nodes;
+  PerLane<DisorderMetrics> disorder;
+  CheckpointMetrics checkpoints;
 };
 
 }  // namespace weir::detail

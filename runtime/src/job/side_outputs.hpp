@@ -25,7 +25,4 @@ struct RejectedRow {
 };
 WEIR_RECORD(RejectedRow, input, where, reason, text)
 
-inline std::size_t late_output(const Graph& graph) { return graph.outputs.size() - 2; }
-inline std::size_t rejected_output(const Graph& graph) { return graph.outputs.size() - 1; }
-
 }  // namespace weir::detail

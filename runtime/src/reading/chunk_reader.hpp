@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "reading/scheduler.hpp"
+#include "weir/detail/stage.hpp"
 
 namespace weir::detail {
 

@@ -39,7 +39,7 @@ Input::Input(JobContext& job, std::size_t input_index, InputRole input_role)
       rules(job.plan, index),
       rate(job.plan.tuning[index].rate),
       job_(job),
-      listener_(*job.loops[index % job.lanes()]) {}
+      listener_(*job.control.workers()[index % job.lanes()]) {}
 
 void Input::open(const SavedInput* saved, Time floor, bool check_only) {
   const std::vector<SavedPartition> known = saved != nullptr ? saved->partitions : std::vector<SavedPartition>{};
@@ -227,7 +227,7 @@ InputStatus Input::status() const {
                                  .paused = shown.paused.get(),
                                  .waiting = shown.waiting.get()});
   }
-  for (std::size_t lane = 0; lane < job_.lanes(); ++lane) job_.disorder[job_.cell(index, lane)].add_to(status.disorder);
+  for (std::size_t lane = 0; lane < job_.lanes(); ++lane) job_.metrics.disorder[index][lane].add_to(status.disorder);
   return status;
 }
 

@@ -10,6 +10,7 @@
 #include "job/job_context.hpp"
 #include "job/topology.hpp"
 #include "reading/rate_limit.hpp"
+#include "weir/internal/progress.hpp"
 
 namespace weir::detail {
 

@@ -107,7 +107,7 @@ bool Scheduler::taken(Claim& claim, const Taken& result, Partition::Extent exten
     // There may be more where that came from. The lane woken does the same, so as many wake as there is work for.
     if (const auto sleeper = std::ranges::find(out_of_work_, true); sleeper != out_of_work_.end()) {
       *sleeper = false;
-      job_.loops[static_cast<std::size_t>(sleeper - out_of_work_.begin())]->wake();
+      job_.control.workers()[static_cast<std::size_t>(sleeper - out_of_work_.begin())]->wake();
     }
   } else if (result.poll == Poll::ended) {
     partition.exhausted = true;
@@ -162,7 +162,7 @@ void Scheduler::finish_turn(PartitionState& partition) {
   ++partition.turn;
   for (std::size_t lane = 0; partition.in_flight() && lane < awaiting_turn_.size(); ++lane) {
     const Claim& waiting = awaiting_turn_[lane];
-    if (waiting.partition == &partition && waiting.ticket == partition.turn) job_.loops[lane]->wake();
+    if (waiting.partition == &partition && waiting.ticket == partition.turn) job_.control.workers()[lane]->wake();
   }
   after_flight(partition);
 }
@@ -197,14 +197,14 @@ void Scheduler::make_cut() {
   for (Input& input : inputs_) {
     cut_progress_.push_back(input.progress());
     try {
-      if (job_.checkpointed()) cut_.inputs.push_back(input.save());
+      if (job_.plan.checkpointed()) cut_.inputs.push_back(input.save());
     } catch (...) {
       fail_in(job_.graph().nodes[input.role.node]);
     }
   }
   issued_ = std::exchange(requested_, {});
   alarm_ = Uptime::min();
-  for (std::size_t lane = 0; lane < job_.lanes(); ++lane) job_.loops[lane]->wake();
+  for (std::size_t lane = 0; lane < job_.lanes(); ++lane) job_.control.workers()[lane]->wake();
 }
 
 Cut Scheduler::take_cut() {

@@ -8,6 +8,13 @@ void append_json_scalar(FieldType type, const void* value, std::string& out) {
   append_json_value({.name = {}, .type = type}, value, out);
 }
 
+std::vector<std::string> column_names(const Schema& schema) {
+  std::vector<std::string> names;
+  names.reserve(schema.fields.size());
+  for (const Field& field : schema.fields) names.push_back(field.name);
+  return names;
+}
+
 void SchemaBuilder::end_key() {
   schema_.key_fields.resize(schema_.fields.size());
   std::iota(schema_.key_fields.begin(), schema_.key_fields.end(), 0);

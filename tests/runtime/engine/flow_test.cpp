@@ -4,6 +4,7 @@
 #include <future>
 
 #include "runtime/engine/live_job.hpp"
+#include "weir/internal/inspect.hpp"
 
 namespace weir::test {
 namespace {

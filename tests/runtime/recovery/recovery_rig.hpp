@@ -9,6 +9,7 @@
 #include "simulation/seeded_executor.hpp"
 #include "weir/internal/connectors.hpp"
 #include "weir/internal/execution.hpp"
+#include "weir/internal/inspect.hpp"
 #include "weir/job.hpp"
 
 namespace weir::recovery {

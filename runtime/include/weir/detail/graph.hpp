@@ -61,11 +61,20 @@ struct InputSpec {
   std::shared_ptr<Source> source;
 };
 
+/// Every job has one output of each kind but the first.
+enum class OutputKind : std::uint8_t { rows, late, rejected };
+
+/// The name of a job's one output of that kind; empty for `rows`.
+constexpr const char* output_name(OutputKind kind) {
+  return kind == OutputKind::late ? "late" : kind == OutputKind::rejected ? "rejected" : "";
+}
+
 struct OutputSpec {
   std::string name;
   Schema schema;
   /// The job's own sink, used unless the output is bound to an address.
   std::shared_ptr<Sink> sink;
+  OutputKind kind = OutputKind::rows;
 };
 
 struct ParamSpec {
@@ -86,6 +95,9 @@ struct CustomMetric {
 };
 
 struct Graph {
+  /// The index of the first output of that kind; one past the last if there is none.
+  [[nodiscard]] std::size_t output_of(OutputKind kind) const;
+
   std::string name;
   std::string description;
   std::vector<Node> nodes;

@@ -52,6 +52,8 @@ struct Schema {
   std::vector<std::size_t> key_fields;
 };
 
+std::vector<std::string> column_names(const Schema& schema);
+
 /// Appends one field of `record` as a JSON value.
 void append_json_value(const Field& field, const void* record, std::string& out);
 

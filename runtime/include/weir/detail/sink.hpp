@@ -52,6 +52,8 @@ struct SinkStart {
 class Sink {
  public:
   virtual ~Sink() = default;
+  /// Whether a row with a key replaces the last with that key, so that their order decides what is left.
+  [[nodiscard]] virtual bool upserts() const { return true; }
   /// Throws if the output cannot be written, or does not agree with `start.resume`. Changes nothing: every sink is
   /// checked before any is opened.
   virtual void check(const SinkStart& start) = 0;

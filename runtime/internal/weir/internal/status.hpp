@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "weir/detail/graph.hpp"
 #include "weir/detail/stamp.hpp"
 
 namespace weir::detail {
@@ -80,6 +81,7 @@ struct NodeStatus {
 
 struct OutputStatus {
   std::string name;
+  OutputKind kind = OutputKind::rows;
   bool bound = false;
   std::uint64_t rows = 0;
   std::uint64_t rows_committed = 0;

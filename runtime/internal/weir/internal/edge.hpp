@@ -6,27 +6,12 @@
 #include <memory>
 #include <vector>
 
-#include "job/metrics.hpp"
 #include "weir/detail/stage.hpp"
+#include "weir/internal/metric.hpp"
+#include "weir/internal/progress.hpp"
+#include "weir/internal/task.hpp"
 
 namespace weir::detail {
-
-/// How far a stream has come.
-struct Progress {
-  /// No record with a lower stamp will follow.
-  Stamp frontier;
-  /// The highest finite watermark and event time so far. They make what happens at the end of the input the same
-  /// whichever watermarks happened to be sent before it.
-  Time last_watermark = minus_infinity;
-  Time last_time = minus_infinity;
-};
-
-struct Barrier {
-  /// The checkpoint that it belongs to; 0 for no barrier.
-  std::uint64_t id = 0;
-  /// Tasks end once they have passed it on.
-  bool last = false;
-};
 
 /// The parcel comes first, then the progress, then the barrier.
 struct Envelope {

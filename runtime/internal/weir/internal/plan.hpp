@@ -1,0 +1,80 @@
+// Everything that is settled before a job starts. Plain values, which nothing changes once it has.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "weir/detail/graph.hpp"
+#include "weir/detail/sink.hpp"
+#include "weir/detail/source.hpp"
+#include "weir/internal/file_system.hpp"
+#include "weir/internal/task.hpp"
+
+namespace weir::detail {
+
+/// Builds a job. Throws UsageError for an exception in the job's code, and for an unknown or missing parameter.
+Graph build_graph(const JobDefinition& job, Settings arguments);
+
+/// For `weir explain`: as much of the graph as can be built though required parameters are missing.
+Graph sketch_graph(const JobDefinition& job, Settings arguments);
+
+/// The options of an input that the runtime applies itself. Each is unset unless the user gave it; `off` is
+/// `Duration::max()`.
+struct InputTuning {
+  std::optional<Duration> delay;
+  std::optional<Duration> idle;
+  std::optional<Duration> max_future;
+  std::optional<bool> skip_bad_records;
+  std::optional<double> rate;
+};
+
+/// Tests shrink these; 0 picks what suits the number of workers.
+struct Sizes {
+  /// Records taken from a partition at a time.
+  std::size_t chunk_records = 0;
+  /// Messages in each queue.
+  std::size_t queue_capacity = 0;
+  /// Records that a partition may send beyond the lowest before it is paused.
+  std::size_t records_ahead = 0;
+  /// Bytes that an output holds in memory.
+  std::size_t output_bytes = 0;
+};
+
+struct Plan {
+  /// Each stage has one on every worker.
+  [[nodiscard]] std::size_t lanes() const { return workers; }
+  [[nodiscard]] bool checkpointed() const { return !checkpoint_dir.empty(); }
+
+  /// Every input has its `source`. An output with no `sink` drops its rows.
+  Graph graph;
+  /// One for each input, or empty.
+  std::vector<InputTuning> tuning;
+  /// `--name`; empty for the job's own.
+  std::string name;
+  /// 0 for every usable core.
+  unsigned workers = 0;
+  bool pin_workers = false;
+  std::string checkpoint_dir;
+  Duration checkpoint_every = std::chrono::seconds{1};
+  /// Operators whose saved state is thrown away on purpose.
+  std::vector<std::string> drop_state;
+  bool recount = false;
+  std::optional<TimeSpan> replace;
+  Shard shard;
+  /// Bytes of operators' state; 0 for no limit.
+  std::uint64_t memory_limit = 0;
+  /// Keep each output's latest rows for `recent_rows`.
+  bool keep_recent_rows = false;
+  Sizes sizes;
+  /// Called from any thread. By default warnings go to standard error.
+  std::function<void(const std::string&)> warn;
+  FileSystem* files = &system_files();
+  const Clock* clock = &system_clock();
+};
+
+/// Fills in what was left open. Throws UsageError for a plan that cannot work.
+Plan with_defaults(Plan plan);
+
+}  // namespace weir::detail

@@ -1,0 +1,19 @@
+// Where the lanes' records go. Filled before any task runs, and then left as it is.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "commits/output.hpp"
+#include "job/per_lane.hpp"
+#include "weir/internal/edge.hpp"
+
+namespace weir::detail {
+
+struct Wiring {
+  Outputs& outputs;
+  /// By node and lane: the edges that lead to it.
+  PerLane<std::vector<std::unique_ptr<Edge>>> in_edges;
+};
+
+}  // namespace weir::detail

@@ -1,0 +1,46 @@
+#include "weir/internal/plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "weir/error.hpp"
+
+namespace weir::detail {
+namespace {
+
+constexpr unsigned max_workers = 256;
+
+void fill_in_sizes(Sizes& sizes, std::size_t workers) {
+  // A chunk makes a message for each worker, so chunks grow and queues shrink to keep both totals in bounds.
+  if (sizes.chunk_records == 0) sizes.chunk_records = std::clamp<std::size_t>(workers * 256, 4096, 16'384);
+  if (sizes.queue_capacity == 0) sizes.queue_capacity = std::clamp<std::size_t>(32 / workers, 2, 16);
+  if (sizes.records_ahead == 0) sizes.records_ahead = 131'072;
+  if (sizes.output_bytes == 0) sizes.output_bytes = std::size_t{8} << 20;
+}
+
+}  // namespace
+
+Plan with_defaults(Plan plan) {
+  if (plan.workers == 0) plan.workers = std::min(usable_cores(), max_workers);
+  if (plan.workers > max_workers) {
+    throw UsageError(fmt::format("--workers {}: at most {} are supported", plan.workers, max_workers));
+  }
+  if (plan.name.empty()) plan.name = plan.graph.name;
+  if (!plan.warn) plan.warn = [](const std::string& text) { fmt::print(stderr, "weir: warning: {}\n", text); };
+  plan.checkpoint_every = std::min<Duration>(plan.checkpoint_every, std::chrono::years{100});  // Fits an Uptime.
+  plan.tuning.resize(plan.graph.inputs.size());
+  fill_in_sizes(plan.sizes, plan.workers);
+  for (const InputSpec& input : plan.graph.inputs) {
+    if (!input.source) throw UsageError(fmt::format("input '{0}' is not bound: give --input {0}=WHERE", input.name));
+    if (plan.recount && input.source->traits().endless) {
+      throw UsageError(
+          fmt::format("--recount needs inputs that end, and '{0}' does not: for Kafka give --set "
+                      "{0}.until=end, and for a file leave out {0}.follow",
+                      input.name));
+    }
+  }
+  return plan;
+}
+
+}  // namespace weir::detail
