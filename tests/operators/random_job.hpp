@@ -118,8 +118,8 @@ class RandomJob {
     if (node.kind == Kind::input) traits.inputs = std::uint64_t{1} << spec.nodes.size();
     traits.ordered = node.kind < Kind::fixed;
     traits.corrected = (node.kind == Kind::fixed || node.kind == Kind::session) && node.lateness > Duration{};
-    for (const Parent& parent : node.parents) {
-      const Traits& parent = traits_[parent.node];
+    for (const Parent& from : node.parents) {
+      const Traits& parent = traits_[from.node];
       traits.ordered = traits.ordered && parent.ordered && (traits.inputs & parent.inputs) == 0;
       traits.corrected = traits.corrected || parent.corrected;
       traits.inputs |= parent.inputs;

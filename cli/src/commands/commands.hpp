@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "explore/explore.hpp"
+#include "weir/internal/plan.hpp"
 #include "weir/run.hpp"
 
 namespace weir::cli {

@@ -8,6 +8,7 @@
 #include "plugin_loader.hpp"
 #include "summary.hpp"
 #include "supervise.hpp"
+#include "weir/internal/job_server.hpp"
 #include "weir/internal/launch.hpp"
 
 namespace weir::cli {

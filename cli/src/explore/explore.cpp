@@ -13,6 +13,7 @@
 #include "plugin_loader.hpp"
 #include "weir/error.hpp"
 #include "weir/internal/connectors.hpp"
+#include "weir/internal/job_server.hpp"
 #include "weir/internal/launch.hpp"
 
 namespace weir::cli {
