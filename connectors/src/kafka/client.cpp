@@ -37,6 +37,10 @@ void warn_about(const Port& port, const TopicSettings& settings, const std::stri
   if (port.warn) port.warn(fmt::format("{}: {}", port.name, about(settings, what)));
 }
 
+Retry make_retry(const Port& port, const TopicSettings& settings) {
+  return {port, "Kafka", [settings](const std::string& what) { return about(settings, what); }};
+}
+
 bool is_unreadable(rd_kafka_resp_err_t error) {
   switch (error) {
     case RD_KAFKA_RESP_ERR__BAD_MSG:
@@ -133,7 +137,7 @@ void Client::unavailable(const std::string& what) {
   if (denied_ && !has_connected_) fail(last_error_);
   // librdkafka repeats an error that persists every 30 s.
   const bool recent = last_error_at() > steady_now() - std::chrono::seconds{40};
-  throw Unavailable(settings_.scrub(recent ? fmt::format("{} ({})", what, last_error_) : what));
+  throw Outage(settings_.scrub(recent ? fmt::format("{} ({})", what, last_error_) : what));
 }
 
 void Client::fail(const std::string& what) const { throw Error(about(settings_, what)); }

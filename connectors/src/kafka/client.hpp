@@ -64,7 +64,7 @@ class Client {
   /// When `poll` last met an error, such as a lost connection.
   [[nodiscard]] SteadyTime last_error_at() const { return last_error_at_.load(); }
 
-  /// Throws Unavailable, with the latest connection error if there is one, since `what` is often just "timed out".
+  /// Throws Outage, with the latest connection error if there is one, since `what` is often just "timed out".
   [[noreturn]] void unavailable(const std::string& what);
   /// Throws Error, naming the address.
   [[noreturn]] void fail(const std::string& what) const;
@@ -91,6 +91,7 @@ class Client {
 /// `kafka://…/topic: what`, without secrets. The runtime puts the port's name before an error, but not a warning.
 std::string about(const TopicSettings& settings, const std::string& what);
 void warn_about(const Port& port, const TopicSettings& settings, const std::string& what);
+Retry make_retry(const Port& port, const TopicSettings& settings);
 
 /// librdkafka has given up on the messages at which this was reported, or may never deliver them.
 bool is_unreadable(rd_kafka_resp_err_t error);

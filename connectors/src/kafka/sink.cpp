@@ -10,10 +10,10 @@
 #include <unordered_set>
 #include <utility>
 
+#include "common/retry.hpp"
 #include "kafka/client.hpp"
 #include "kafka/connectors.hpp"
 #include "kafka/message_encoder.hpp"
-#include "kafka/retry.hpp"
 #include "kafka/stored.hpp"
 #include "weir/internal/connectors.hpp"
 
@@ -70,7 +70,7 @@ class KafkaSink final : public Sink {
       throw UsageError(about(settings_, "--replace needs a table: a topic's messages cannot be replaced"));
     }
     encoder_ = std::make_unique<MessageEncoder>(port_, format_, guard_formulas_, key_option_);
-    retry_ = std::make_unique<Retry>(port_, settings_);
+    retry_ = make_retry(port_, settings_);
     writer_ = CommitHeader::writer_of(start.run_id, port_);
     topic_ = connect_(settings_, port_, Role::writer);
 
@@ -79,7 +79,7 @@ class KafkaSink final : public Sink {
     const Offsets ends = offsets(Topic::latest);
     state_ = {.cluster = metadata.cluster, .topic = settings_.topic, .floors = ends};
     if (start.resume && !start.resume->state.empty()) resume(*start.resume, metadata, ends);
-    retry_->recovered();
+    retry_->succeeded();
   }
 
   void open() override {
@@ -211,11 +211,11 @@ class KafkaSink final : public Sink {
           retry_->retry([&] { producer_->fence(); });
         }
         work();
-        retry_->recovered();
+        retry_->succeeded();
         return;
       } catch (const ProducerLost& error) {
         producer_.reset();
-        retry_->pause_after(error.what());
+        retry_->pause_after(Outage(error.what()));
       }
     }
   }
@@ -249,7 +249,7 @@ class KafkaSink final : public Sink {
     try {
       partitions_ = topic_->describe().partitions;
       raise_floors(topic_->offsets(all_partitions(), Topic::latest));
-    } catch (const Unavailable& error) {
+    } catch (const Outage& error) {
       // The old floors are still right.
       retry_->report(error.what());
     }
@@ -264,7 +264,7 @@ class KafkaSink final : public Sink {
 
   Port port_;
   std::unique_ptr<MessageEncoder> encoder_;
-  std::unique_ptr<Retry> retry_;
+  std::optional<Retry> retry_;
   std::unique_ptr<Topic> topic_;
   std::unique_ptr<Producer> producer_;
   std::uint64_t writer_ = 0;

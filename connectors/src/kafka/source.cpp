@@ -65,11 +65,11 @@ class KafkaSource final : public Source {
   Partitions open(const SourceStart& start) override {
     port_ = start.port;
     std::unique_ptr<Topic> topic = connect_(settings_, port_, Role::reader);
-    Retry retry(port_, settings_);
+    Retry retry = make_retry(port_, settings_);
     const OffsetRanges offset_ranges = retry.retry([&] { return make_offset_ranges(*topic); });
     Positions positions = start.saved.empty() ? retry.retry([&] { return fresh_positions(*topic, offset_ranges); })
                                               : resumed_positions(start.saved, offset_ranges);
-    retry.recovered();
+    retry.succeeded();
 
     fetcher_ = std::make_unique<Fetcher>(settings_, start, positions.size());
     for (auto& [partition, position] : positions) fetcher_->add(partition, std::move(position));

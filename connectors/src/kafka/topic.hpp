@@ -12,20 +12,15 @@
 #include <string_view>
 #include <vector>
 
+#include "common/retry.hpp"
 #include "kafka/settings.hpp"
 #include "weir/detail/port.hpp"
 #include "weir/error.hpp"
 
 namespace weir::detail::kafka {
 
-/// No call below waits much longer than this without progress.
+/// No call below waits much longer than this without progress. It then throws Outage, and may be made again.
 inline constexpr std::chrono::milliseconds attempt_time{3000};
-
-/// The cluster did not answer in time. The same call may be made again. The message is only the cause.
-class Unavailable : public Error {
- public:
-  using Error::Error;
-};
 
 /// The producer cannot go on, and its transaction may or may not have been committed. The message is only the cause.
 class ProducerLost : public Error {
@@ -61,7 +56,7 @@ struct Message {
 
 inline constexpr const char* mark_header = "weir";
 
-/// A transactional producer, for one thread at a time. Besides Unavailable and ProducerLost, it throws Error for
+/// A transactional producer, for one thread at a time. Besides Outage and ProducerLost, it throws Error for
 /// what no retry can mend.
 class Producer {
  public:
@@ -78,7 +73,7 @@ class Producer {
 class Scan {
  public:
   virtual ~Scan() = default;
-  /// Returns once all have been passed on. After Unavailable, it goes on from where it was.
+  /// Returns once all have been passed on. After Outage, it goes on from where it was.
   virtual void read(const std::function<void(const Message&)>& visit) = 0;
 };
 

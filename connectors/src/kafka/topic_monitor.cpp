@@ -21,7 +21,7 @@ TopicMonitor::TopicMonitor(std::unique_ptr<Topic> topic, Fetcher& fetcher, const
       fetcher_(fetcher),
       settings_(settings),
       port_(port),
-      retry_(port, settings),
+      retry_(make_retry(port, settings)),
       metadata_(std::move(metadata)),
       follow_growth_(follow_growth),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
@@ -71,8 +71,8 @@ void TopicMonitor::look() {
     for (PartitionQueue* partition_queue : partition_queues)
       partition_queue->confirm_end(ends.at(partition_queue->partition()), asked_at);
     reachable_ = true;
-    retry_.recovered();
-  } catch (const Unavailable& error) {
+    retry_.succeeded();
+  } catch (const Outage& error) {
     retry_.report(error.what());
   } catch (const NoSuchTopic&) {
     // A broker that has just started may not know the topic yet. One that is made again fails the fetch.

@@ -8,8 +8,8 @@
 #include <thread>
 #include <vector>
 
+#include "common/retry.hpp"
 #include "kafka/fetcher.hpp"
-#include "kafka/retry.hpp"
 
 namespace weir::detail::kafka {
 

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/retry.hpp"
 #include "sql/row_codec.hpp"
 #include "weir/detail/sink.hpp"
 #include "weir/error.hpp"
@@ -16,12 +17,6 @@ namespace weir::detail::sql {
 
 /// Lives beside the tables whose commits it records.
 inline constexpr std::string_view commit_table_name = "weir_commits";
-
-/// A failure that waiting may cure: a lost connection, a lock, a deadlock.
-class Outage : public Error {
- public:
-  using Error::Error;
-};
 
 /// The values of `$1`, `$2` and so on.
 using Parameters = std::vector<std::string>;
@@ -53,7 +48,7 @@ struct Catalog {
 };
 
 /// One table in one database. It connects when it needs to, and belongs to one thread at a time. Its errors give
-/// the cause alone; the sink adds the place.
+/// the cause alone; the sink adds the place. A lost connection, a lock or a deadlock is an Outage.
 class Database {
  public:
   virtual ~Database() = default;

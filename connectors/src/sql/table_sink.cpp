@@ -1,13 +1,11 @@
 // The commit protocol of a table, whichever database holds it.
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <atomic>
-#include <chrono>
-#include <condition_variable>
-#include <mutex>
+#include <optional>
 #include <utility>
 
+#include "common/retry.hpp"
 #include "sql/commit_log.hpp"
 #include "sql/database.hpp"
 #include "sql/spool.hpp"
@@ -18,16 +16,6 @@ namespace {
 /// The sink's whole state: it was opened, so its run has had a commit record.
 constexpr std::string_view opened_state = "table 1";
 
-constexpr std::chrono::milliseconds first_pause{20};
-constexpr std::chrono::milliseconds longest_pause{2000};
-constexpr std::chrono::seconds warning_interval{10};
-
-void pause_unless_stopped(std::chrono::milliseconds pause, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, pause, [] { return false; });
-}
-
 class TableSink final : public Sink {
  public:
   explicit TableSink(TableTarget target) : target_(std::move(target)) {}
@@ -37,6 +25,7 @@ class TableSink final : public Sink {
     codec_ = std::make_unique<RowCodec>(start_.port.schema);
     database_ = target_.make_database(start_, *codec_);
     log_ = std::make_unique<CommitLog>(*database_, start_, target_.table);
+    retry_.emplace(start_.port, "the database", [this](const std::string& message) { return located(message); });
     last_commit_ = start_.resume ? start_.resume->last_commit : 0;
 
     persist([&] {
@@ -148,33 +137,21 @@ class TableSink final : public Sink {
     }
   }
 
-  /// Repeats `step` until it gets through. A stopping job still has a second try, since a connection that sat idle
-  /// may be found dead only by its last commit.
+  /// Repeats `step` until it gets through, on a new connection after each failure.
   template <class Step>
   void persist(const Step& step) {
-    auto pause = first_pause;
-    auto next_warning = std::chrono::steady_clock::now();
-    for (bool first_try = true;; first_try = false) {
+    retry_->retry([&] {
       try {
         step();
-        return;
-      } catch (const Outage& outage) {
+      } catch (const Outage&) {
         database_->disconnect();
-        if (!first_try && (start_.port.stopping.stop_requested() || start_.port.check_only)) {
-          throw Error(located(fmt::format("gave up waiting: {}", outage.what())));
-        }
-        if (start_.port.count_failure) start_.port.count_failure();
-        if (const auto now = std::chrono::steady_clock::now(); now >= next_warning) {
-          warn(fmt::format("{}; retrying", outage.what()));
-          next_warning = now + warning_interval;
-        }
+        throw;
       } catch (const Error& error) {
         database_->disconnect();
         throw Error(located(error.what()));
       }
-      pause_unless_stopped(pause, start_.port.stopping);
-      pause = std::min(2 * pause, longest_pause);
-    }
+    });
+    retry_->succeeded();
   }
 
   [[nodiscard]] std::string located(std::string_view message) const {
@@ -191,6 +168,7 @@ class TableSink final : public Sink {
   std::unique_ptr<Database> database_;
   std::unique_ptr<CommitLog> log_;
   std::unique_ptr<Spool> spool_;
+  std::optional<Retry> retry_;
   std::uint64_t last_commit_ = 0;
   /// The table and this run's record exist, so that starting a finished job again writes nothing.
   bool prepared_ = false;

@@ -130,7 +130,7 @@ class ModelScan final : public Scan {
         if (*entry.outcome == ModelCluster::Outcome::open) {
           if (at_open_ == AtOpenTransaction::stop) break;
           cluster_.blocked();
-          throw Unavailable("a transaction is open");
+          throw detail::Outage("a transaction is open");
         }
         visit({.key = entry.key, .value = entry.value, .mark = entry.mark});
       }

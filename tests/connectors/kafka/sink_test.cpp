@@ -95,7 +95,7 @@ TEST_F(KafkaSinkModel, RetriesAFailureAtEveryStep) {
       expect_exact_rows(cluster.committed(), 10);
     };
     EXPECT_TRUE(with_fault_at(step, ProducerLost("lost"), work));
-    EXPECT_TRUE(with_fault_at(step, Unavailable("slow"), work));
+    EXPECT_TRUE(with_fault_at(step, detail::Outage("slow"), work));
   }
   EXPECT_EQ(log.failures, 30);
   EXPECT_THAT(log.warnings(), HasSubstr("out: kafka://127.0.0.1:1/out: waiting for Kafka: lost"));
@@ -105,7 +105,7 @@ TEST_F(KafkaSinkModel, GivesUpOnlyOnAFailureOnceStopping) {
   const Writer writer = start();
   log.stop.request_stop();
   writer.commit(1, 0, 10);
-  cluster.step = [] { throw Unavailable("down"); };
+  cluster.step = [] { throw detail::Outage("down"); };
   EXPECT_THAT([&] { writer.commit(2, 10, 20); }, fails_with("stopped while waiting for Kafka: down"));
   expect_exact_rows(cluster.committed(), 10);
 }

@@ -237,7 +237,7 @@ TEST_F(Outages, ALongOutageIsWaitedOutUntilTheJobStops) {
     return error.get();
   };
   EXPECT_EQ(commit_in_outage(1, [&] { proxy.set_down(false); }), "no error");
-  EXPECT_THAT(commit_in_outage(2, [&] { stop.request_stop(); }), HasSubstr("gave up waiting"));
+  EXPECT_THAT(commit_in_outage(2, [&] { stop.request_stop(); }), HasSubstr("stopped while waiting for the database"));
   EXPECT_THAT(sql("SELECT commit_id FROM weir_commits"), ElementsAre("1"));
 }
 
