@@ -5,10 +5,12 @@ option(WEIR_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_INSTALL "Generate the rules that install and package" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
+option(WEIR_PRECOMPILE_HEADERS "Parse the standard headers once, which hides a missing include" OFF)
 set(WEIR_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 
 include(GNUInstallDirs)
 include(cmake/Settings.cmake)
+include(cmake/Optimisation.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(runtime)

@@ -9,7 +9,7 @@
 #include <string>
 
 #include "weir/error.hpp"
-#include "weir/internal/launch.hpp"
+#include "weir/internal/run_plan.hpp"
 
 namespace weir::bench {
 
@@ -23,22 +23,6 @@ inline void register_pass(const std::string& name, std::function<void(benchmark:
     }
   };
   benchmark::RegisterBenchmark(name.c_str(), guarded)->Unit(benchmark::kMillisecond);
-}
-
-/// `weir::run`, but with the engine's own figures. `during` is given the started job, and what it returns lives
-/// until the job has ended.
-template <class During>
-detail::Status run_observed(const detail::JobDefinition& job, const RunOptions& options, During during) {
-  detail::Execution execution(detail::make_plan(detail::build_graph(job, {}), options, false));
-  const std::stop_callback on_stop(options.stop, [&execution] { execution.request_stop(); });
-  execution.start();
-  [[maybe_unused]] const auto companion = during(execution);
-  execution.run();
-  return execution.status();
-}
-
-inline detail::Status run_observed(const detail::JobDefinition& job, const RunOptions& options) {
-  return run_observed(job, options, [](const detail::Execution&) { return 0; });
 }
 
 /// A checkpoint directory under TMPDIR, removed with this object.

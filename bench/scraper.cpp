@@ -6,9 +6,7 @@
 
 #include <array>
 #include <condition_variable>
-#include <thread>
-
-#include "weir/internal/job_server.hpp"
+#include <mutex>
 
 namespace weir::bench {
 namespace {
@@ -29,16 +27,11 @@ std::string fetch_metrics(std::uint16_t port) {
   return reply;
 }
 
-class Scraper {
- public:
-  Scraper(const detail::Execution& execution, std::uint64_t& scrapes)
-      : server_("127.0.0.1:0", execution, {}),
-        thread_([this, &scrapes](const std::stop_token& stop) { scrape_until(stop, scrapes); }) {}
+}  // namespace
 
- private:
-  void scrape_until(const std::stop_token& stop, std::uint64_t& scrapes) const {
-    const std::string url = server_.url();
-    const auto port = static_cast<std::uint16_t>(std::stoi(url.substr(url.rfind(':') + 1)));
+std::jthread scrape_ten_times_a_second(const std::string& url, std::uint64_t& scrapes) {
+  const auto port = static_cast<std::uint16_t>(std::stoi(url.substr(url.rfind(':') + 1)));
+  return std::jthread([port, &scrapes](const std::stop_token& stop) {
     std::mutex mutex;
     std::unique_lock lock(mutex);
     std::condition_variable_any pause;
@@ -47,16 +40,7 @@ class Scraper {
       due += std::chrono::milliseconds{100};
       pause.wait_until(lock, stop, due, [] { return false; });
     }
-  }
-
-  detail::JobServer server_;
-  std::jthread thread_;
-};
-
-}  // namespace
-
-std::shared_ptr<void> scrape_ten_times_a_second(const detail::Execution& execution, std::uint64_t& scrapes) {
-  return std::make_shared<Scraper>(execution, scrapes);
+  });
 }
 
 }  // namespace weir::bench

@@ -64,21 +64,24 @@ void run_plainly(benchmark::State& /*state*/, const detail::JobDefinition& job, 
 void run_checkpointed(benchmark::State& state, const detail::JobDefinition& job, RunOptions options) {
   const ScratchDirectory directory;
   options.checkpoint_dir = directory.path();
-  const detail::CheckpointStatus checkpoints = run_observed(job, options).checkpoints;
+  const detail::CheckpointStatus checkpoints = detail::run_job(job, options).checkpoints;
   state.counters["checkpoints"] = static_cast<double>(checkpoints.completed);
   state.counters["longest_pause_ms"] = checkpoints.longest_pause_seconds * 1e3;
 }
 
-void run_scraped(benchmark::State& state, const detail::JobDefinition& job, const RunOptions& options) {
+void run_scraped(benchmark::State& state, const detail::JobDefinition& job, RunOptions options) {
   std::uint64_t scrapes = 0;
-  run_observed(job, options,
-               [&](const detail::Execution& execution) { return scrape_ten_times_a_second(execution, scrapes); });
+  RunMonitor monitor;
+  options.listen = "0";
+  options.monitor = &monitor;
+  detail::run_job(job, options,
+                  [&](const detail::Execution&) { return scrape_ten_times_a_second(monitor.url(), scrapes); });
   state.counters["scrapes"] = static_cast<double>(scrapes);
 }
 
 /// What grows with the square of the workers.
 void run_counting_messages(benchmark::State& state, const detail::JobDefinition& job, const RunOptions& options) {
-  const detail::Status status = run_observed(job, options);
+  const detail::Status status = detail::run_job(job, options);
   const double thousands = static_cast<double>(status.records_in) / 1e3;
   for (const detail::NodeStatus& node : status.nodes) {
     state.counters["queues"].value += static_cast<double>(node.queues);
@@ -98,8 +101,8 @@ void restore_join(benchmark::State& state) {
   const auto run_until_used_up = [&] {
     std::stop_source stop;
     join.stop_at_end = &stop;
-    return run_observed(workload_job(join, 2, check),
-                        {.workers = 2, .checkpoint_dir = directory.path(), .stop = stop.get_token()});
+    return detail::run_job(workload_job(join, 2, check),
+                           {.workers = 2, .checkpoint_dir = directory.path(), .stop = stop.get_token()});
   };
   const auto keys_of = [](const detail::Status& status) {
     return std::ranges::max(status.nodes, {}, &detail::NodeStatus::keys).keys;

@@ -9,6 +9,12 @@ function(weir_bundle_jobs folder)
     if(type STREQUAL "MODULE_LIBRARY")
       set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${WEIR_JOBS_DIR}
                                                  INSTALL_RPATH $ORIGIN/../..)
+      # Optimising their instrumented templates would take most of a sanitizer build.
+      if(WEIR_SANITIZE)
+        weir_compile_as(${target} unoptimised)
+      else()
+        weir_compile_as(${target} per_record)
+      endif()
       add_dependencies(weir_jobs ${target})
       set_property(GLOBAL APPEND PROPERTY WEIR_BUNDLED_JOBS ${target})
     endif()

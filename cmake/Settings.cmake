@@ -17,7 +17,7 @@ set(WEIR_JOBS_DIR ${CMAKE_INSTALL_LIBDIR}/weir/jobs)
 
 # Another project that fetches weir may have no build type.
 add_compile_options($<$<CONFIG:>:-O2>)
-add_compile_options(-Wall -Wextra -Wshadow -Wnon-virtual-dtor -fno-semantic-interposition)
+add_compile_options(-Wall -Wextra -Wshadow -Wnon-virtual-dtor -fno-semantic-interposition -fvisibility-inlines-hidden)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 reports these falsely inside std::string and std::optional (GCC bugs 105329 and 80635).
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)

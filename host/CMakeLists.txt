@@ -4,3 +4,4 @@ weir_embed_pages(weir_host weir/internal/assets.hpp weir::detail::live_page_asse
 target_include_directories(weir_host PUBLIC include internal PRIVATE src)
 target_compile_definitions(weir_host PRIVATE WEIR_WEB_VERSION="${PROJECT_VERSION}")
 target_link_libraries(weir_host PUBLIC weir_connectors PRIVATE prometheus-cpp::core civetweb::civetweb-cpp)
+weir_compile_as(weir_host setup)

@@ -1,8 +1,4 @@
 # The bundled jobs: plugins like any other, which see the public headers alone.
-# Optimising their instrumented templates would take most of a sanitizer build.
-if(WEIR_SANITIZE)
-  add_compile_options(-O0)
-endif()
 
 foreach(name IN ITEMS window join gatepass)
   weir_add_job(${name} SOURCES ${name}.cpp)

@@ -19,9 +19,8 @@ sigset_t stopping_signals() {
 }
 
 void die_of(int signal) {
-  const sigset_t signals = stopping_signals();
   std::signal(signal, SIG_DFL);
-  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+  release_stop_signals();
   std::raise(signal);
 }
 
@@ -52,11 +51,17 @@ void prepare_process() {
   }
 }
 
-StopSignals::StopSignals() {
+void hold_stop_signals() {
   const sigset_t signals = stopping_signals();
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  listener_ = std::jthread(listen_for_signals, std::ref(stop_));
 }
+
+void release_stop_signals() {
+  const sigset_t signals = stopping_signals();
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+}
+
+StopSignals::StopSignals() : listener_(listen_for_signals, std::ref(stop_)) {}
 
 StopSignals::~StopSignals() {
   listener_.request_stop();

@@ -10,8 +10,14 @@ namespace weir::cli {
 /// files as far as it goes, since each input file is a partition.
 void prepare_process();
 
-/// Turns the first SIGINT or SIGTERM into a request to stop; a second ends the process at once. Make it on the main
-/// thread before any other is started, since threads inherit its signal mask.
+/// While they are held, a SIGINT or SIGTERM waits for a `StopSignals`. Hold them before any thread is started, since
+/// threads inherit the signal mask.
+void hold_stop_signals();
+/// Lets them end the process, and at once if one is waiting.
+void release_stop_signals();
+
+/// Turns the first SIGINT or SIGTERM, even one that came earlier, into a request to stop; a second ends the process at
+/// once. The signals must be held. Make it before anything that may take long, so that the second can end that too.
 class StopSignals {
  public:
   StopSignals();

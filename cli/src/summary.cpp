@@ -16,8 +16,8 @@
 namespace weir::cli {
 namespace {
 
-bool is_bound(const detail::Status& status, std::string_view output) {
-  return std::ranges::any_of(status.outputs, [&](const auto& each) { return each.name == output && each.bound; });
+bool is_bound(const detail::Status& status, detail::OutputKind kind) {
+  return std::ranges::any_of(status.outputs, [&](const auto& each) { return each.kind == kind && each.bound; });
 }
 
 std::string record_account(const detail::Status& status) {
@@ -36,8 +36,7 @@ std::string record_account(const detail::Status& status) {
 Table output_account(const detail::Status& status) {
   Table table;
   for (const auto& output : status.outputs) {
-    const bool is_builtin = output.name == "late" || output.name == "rejected";
-    if (is_builtin && !output.bound) continue;
+    if (output.kind != detail::OutputKind::rows && !output.bound) continue;
     table.push_back({output.name, counted(output.rows, "row") + (output.bound ? "" : ", not bound to anything")});
   }
   return table;
@@ -46,16 +45,16 @@ Table output_account(const detail::Status& status) {
 std::vector<std::string> closing_advice(const detail::Status& status) {
   std::vector<std::string> lines;
   if (status.records_late > 0) {
-    lines.push_back(
-        fmt::format("To count late records, raise the delay (--set INPUT.delay=) or the lateness, or use --recount.{}",
-                    is_bound(status, "late") ? "" : "\nTo keep a copy of them, add --output late=late.jsonl."));
+    lines.push_back(fmt::format(
+        "To count late records, raise the delay (--set INPUT.delay=) or the lateness, or use --recount.{}",
+        is_bound(status, detail::OutputKind::late) ? "" : "\nTo keep a copy of them, add --output late=late.jsonl."));
   }
   for (std::size_t input = 0; input < status.inputs.size(); ++input) {
     if (const auto advice = detail::delay_advice(status, input)) {
       lines.push_back(fmt::format("{}: {}.", status.inputs[input].name, *advice));
     }
   }
-  if (status.records_rejected > 0 && !is_bound(status, "rejected")) {
+  if (status.records_rejected > 0 && !is_bound(status, detail::OutputKind::rejected)) {
     lines.emplace_back("To keep rejected records, with the reasons, add --output rejected=rejected.jsonl.");
   }
   if (!status.finished) {

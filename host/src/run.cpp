@@ -1,24 +1,78 @@
 #include "weir/run.hpp"
 
+#include <optional>
+#include <utility>
+
+#include "monitoring/monitor.hpp"
+#include "monitoring/monitored_run.hpp"
+#include "web/job_server.hpp"
+#include "weir/error.hpp"
 #include "weir/internal/launch.hpp"
+#include "weir/internal/run_plan.hpp"
 
 namespace weir {
+namespace detail {
+namespace {
 
-Summary detail::summarise(const Status& status) {
+/// Returns false if a stop cut the start short.
+bool start_unless_stopped(Execution& execution, const std::stop_token& stop, const decltype(Plan::warn)& warn) {
+  try {
+    execution.start();
+    return true;
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Error& error) {
+    // A connector that is waiting for its server gives up with an error when the job is told to stop.
+    if (!stop.stop_requested()) throw;
+    warn(error.what());
+    return false;
+  }
+}
+
+}  // namespace
+
+Status run_plan(Plan plan, const RunSetup& setup) {
+  const bool serves = !setup.listen.empty();
+  plan.keep_recent_rows = serves;
+  plan = with_defaults(std::move(plan));
+  const auto warn = plan.warn;
+  Execution execution(std::move(plan));
+  const std::stop_callback on_stop(setup.stop, [&execution] { execution.request_stop(); });
+
+  // These come before the start, so that a port in use leaves the outputs untouched.
+  std::optional<Monitor> monitor;
+  std::optional<JobServer> server;
+  std::optional<MonitoredRun::Attachment> attachment;
+  if (serves || setup.monitor != nullptr) monitor.emplace(execution);
+  if (serves) server.emplace(setup.listen, *monitor, setup.panel);
+  if (setup.monitor != nullptr) attachment.emplace(*setup.monitor, *monitor, serves ? server->url() : "");
+  if (serves && setup.on_listening) setup.on_listening(server->url());
+
+  if (start_unless_stopped(execution, setup.stop, warn)) {
+    const std::jthread companion = setup.on_started ? setup.on_started(execution) : std::jthread();
+    execution.run();
+  }
+  return execution.status();
+}
+
+Status run_job(const JobDefinition& job, const RunOptions& options,
+               std::function<std::jthread(const Execution&)> on_started) {
+  return run_plan(make_plan(build_graph(job, options.params), options, false), {.stop = options.stop,
+                                                                                .listen = options.listen,
+                                                                                .monitor = options.monitor,
+                                                                                .on_started = std::move(on_started)});
+}
+
+}  // namespace detail
+
+Summary run(const detail::JobDefinition& job, const RunOptions& options) {
+  const detail::Status status = detail::run_job(job, options);
   return {.records_in = status.records_in,
           .records_late = status.records_late,
           .records_rejected = status.records_rejected,
           .checkpoints_completed = status.checkpoints.completed,
           .seconds = status.seconds,
           .finished = status.finished};
-}
-
-Summary run(const detail::JobDefinition& job, const RunOptions& options) {
-  detail::Execution execution(detail::make_plan(detail::build_graph(job, options.params), options, false));
-  const std::stop_callback on_stop(options.stop, [&execution] { execution.request_stop(); });
-  execution.start();
-  execution.run();
-  return detail::summarise(execution.status());
 }
 
 }  // namespace weir

@@ -2,11 +2,10 @@ weir_add_test(manual_examples_test)
 
 # The tutorial's plugin. tests/package builds it as a user does, from `weir new`.
 weir_add_job(box_office SOURCES ${PROJECT_SOURCE_DIR}/cli/templates/job.cpp)
-target_compile_options(box_office PRIVATE -O0)
+weir_compile_as(box_office unoptimised)
 
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME manual_pages_test
-         COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/pages_test.py $<TARGET_FILE:weir_cli>
+         COMMAND ${WEIR_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/pages_test.py $<TARGET_FILE:weir_cli>
                  $<TARGET_FILE:box_office> $<TARGET_FILE:card_fraud> $<TARGET_FILE:silent_sensor>
                  $<TARGET_FILE:top_pages>)
 set_tests_properties(manual_pages_test PROPERTIES TIMEOUT 900)

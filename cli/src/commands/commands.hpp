@@ -1,10 +1,10 @@
 // The program's commands. `execute` runs on the main thread, and throws UsageError or Error to fail.
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <vector>
 
+#include "demo/demo.hpp"
 #include "explore/explore.hpp"
 #include "weir/internal/plan.hpp"
 #include "weir/run.hpp"
@@ -15,7 +15,6 @@ struct RunCommand {
   std::string job;
   RunOptions options;
   bool check = false;
-  std::string listen;
   std::string summary_file;
 };
 
@@ -47,9 +46,7 @@ struct ExploreCommand {
 };
 
 struct DemoCommand {
-  double seconds = 60;
-  std::uint64_t seed = 1;
-  std::string listen;
+  DemoOptions options;
 };
 
 struct NewCommand {

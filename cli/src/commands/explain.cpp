@@ -79,9 +79,9 @@ Table input_table(const Graph& graph) {
 Table output_table(const Graph& graph) {
   Table table;
   for (const auto& output : graph.outputs) {
-    if (output.name == "late") {
+    if (output.kind == detail::OutputKind::late) {
       table.push_back({"late: the records that came too late, whole"});
-    } else if (output.name == "rejected") {
+    } else if (output.kind == detail::OutputKind::rejected) {
       table.push_back({"rejected: the records that could not be read, with the reason"});
     } else {
       table.push_back({output.name + (output.sink ? ": has a sink of its own" : "")});

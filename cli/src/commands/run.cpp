@@ -1,15 +1,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include "commands/commands.hpp"
 #include "console.hpp"
+#include "console_run.hpp"
+#include "demo/demo.hpp"
 #include "plugin_loader.hpp"
+#include "process.hpp"
+#include "progress_bar.hpp"
 #include "summary.hpp"
-#include "supervise.hpp"
-#include "weir/internal/job_server.hpp"
 #include "weir/internal/launch.hpp"
+#include "weir/internal/listen_address.hpp"
 
 namespace weir::cli {
 namespace {
@@ -37,30 +41,41 @@ bool run_makes_folder_of(const std::string& file, const RunOptions& options) {
   });
 }
 
-}  // namespace
+detail::Graph load_graph(const RunCommand& command) {
+  if (!command.options.listen.empty()) detail::parse_listen_address(command.options.listen);
+  return detail::build_graph(load_job(command.job), command.options.params);
+}
 
-void execute(const RunCommand& command) {
-  if (!command.listen.empty()) detail::check_listen_address(command.listen);
-  auto graph = detail::build_graph(load_job(command.job), command.options.params);
-  const bool progress_bar = terminal_is_free(command.options, graph);
+detail::Plan plan_run(detail::Graph graph, const RunCommand& command) {
   auto plan = detail::make_plan(std::move(graph), command.options, true, command.summary_file);
   if (!command.summary_file.empty() && !run_makes_folder_of(command.summary_file, command.options)) {
     check_summary_file(command.summary_file);
   }
+  return plan;
+}
 
-  if (command.check) {
-    plan.warn = show_warning;
-    detail::Execution execution(std::move(plan));
-    execution.check();
-    standard_error().say(fmt::format("{} is ready to start; nothing was changed", execution.status().job));
-    return;
-  }
+void check_run(const RunCommand& command) {
+  auto plan = plan_run(load_graph(command), command);
+  plan.warn = show_warning;
+  detail::Execution execution(std::move(plan));
+  execution.check();
+  standard_error().say(fmt::format("{} is ready to start; nothing was changed", execution.status().job));
+}
 
-  const auto status =
-      supervise(std::move(plan),
-                {.listen = command.listen, .gatepass_screen = command.job == "gatepass", .progress_bar = progress_bar});
+void perform_run(const RunCommand& command) {
+  // A job that is stopped this early still starts, since the summary's counts come from its checkpoint.
+  const StopSignals signals;
+  auto graph = load_graph(command);
+  detail::RunSetup setup{
+      .stop = signals.token(), .listen = command.options.listen, .panel = demo_panel_for(command.job)};
+  if (terminal_is_free(command.options, graph)) setup.on_started = show_progress;
+  const auto status = run_on_console(plan_run(std::move(graph), command), std::move(setup));
   standard_error().say(closing_summary(status));
   if (!command.summary_file.empty()) write_summary_file(command.summary_file, status);
 }
+
+}  // namespace
+
+void execute(const RunCommand& command) { command.check ? check_run(command) : perform_run(command); }
 
 }  // namespace weir::cli

@@ -13,8 +13,8 @@
 #include "plugin_loader.hpp"
 #include "weir/error.hpp"
 #include "weir/internal/connectors.hpp"
-#include "weir/internal/job_server.hpp"
 #include "weir/internal/launch.hpp"
+#include "weir/internal/listen_address.hpp"
 
 namespace weir::cli {
 namespace {
@@ -87,7 +87,7 @@ void explore(const ExploreOptions& options, std::stop_token stop) {
   ExploreOptions chosen = options;
   if (!chosen.tell) chosen.tell = [](const std::string& line) { fmt::print(stderr, "{}\n", line); };
   if (chosen.listen.empty()) chosen.listen = "0";
-  detail::check_listen_address(chosen.listen);
+  detail::parse_listen_address(chosen.listen);
   move_delay_to_params(chosen);
   const bool generated = chosen.file.empty();
   if (generated) {

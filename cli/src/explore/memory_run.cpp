@@ -47,12 +47,4 @@ const detail::Field& field_named(const detail::Schema& schema, std::string_view 
   return *found;
 }
 
-detail::Status run_plan(detail::Plan plan, const std::stop_token& stop) {
-  detail::Execution execution(std::move(plan));
-  const std::stop_callback on_stop(stop, [&] { execution.request_stop(); });
-  execution.start();
-  execution.run();
-  return execution.status();
-}
-
 }  // namespace weir::cli

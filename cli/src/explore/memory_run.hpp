@@ -1,9 +1,8 @@
-// Runs a plan whose rows stay in this process.
+// Keeps a job's rows in this process.
 #pragma once
 
 #include <functional>
 #include <memory>
-#include <stop_token>
 #include <string_view>
 
 #include "weir/internal/execution.hpp"
@@ -18,8 +17,5 @@ void visit_rows(detail::OutputSpec& output, RowVisitor visit);
 /// Both throw Error if there is none of that name.
 detail::OutputSpec& output_named(detail::Graph& graph, std::string_view name);
 const detail::Field& field_named(const detail::Schema& schema, std::string_view name);
-
-/// Returns the last figures; `finished` is false if `stop` cut the run short.
-detail::Status run_plan(detail::Plan plan, const std::stop_token& stop);
 
 }  // namespace weir::cli

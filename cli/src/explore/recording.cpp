@@ -4,6 +4,7 @@
 
 #include "explore/memory_run.hpp"
 #include "weir/internal/field_access.hpp"
+#include "weir/internal/run_plan.hpp"
 
 namespace weir::cli {
 namespace {
@@ -99,7 +100,7 @@ Recording::Recording(detail::Plan plan, const std::stop_token& stop)
 
   bypass_operators(plan.graph);
   visit_rows(plan.graph.outputs.front(), [this](const void* row, const detail::Meta& meta) { keep(row, meta); });
-  detail::OutputSpec& bad = output_named(plan.graph, "rejected");
+  detail::OutputSpec& bad = plan.graph.outputs.at(plan.graph.output_of(detail::OutputKind::rejected));
   visit_rows(bad, [this, where = field_named(bad.schema, "where"), reason = field_named(bad.schema, "reason")](
                       const void* row, const detail::Meta&) {
     if (!rejection_.empty()) return;
@@ -110,7 +111,7 @@ Recording::Recording(detail::Plan plan, const std::stop_token& stop)
   plan.tuning.resize(1);
   plan.tuning.front().delay = Duration::zero();
 
-  const detail::Status status = run_plan(std::move(plan), stop);
+  const detail::Status status = detail::run_plan(std::move(plan), {.stop = stop});
   std::ranges::sort(arrivals_, {}, &Arrival::position);
   rejected_ = status.records_rejected;
   worst_disorder_ = status.inputs.front().disorder.worst;

@@ -10,6 +10,7 @@
 
 #include "explore/memory_run.hpp"
 #include "weir/internal/field_access.hpp"
+#include "weir/internal/run_plan.hpp"
 
 namespace weir::cli {
 namespace {
@@ -105,7 +106,7 @@ detail::Status Replayer::run(detail::Plan plan) const {
     std::condition_variable_any().wait_for(lock, done, longest_replay, [] { return false; });
     if (!done.stop_requested()) cut_short.request_stop();
   });
-  detail::Status status = run_plan(std::move(plan), cut_short.get_token());
+  detail::Status status = detail::run_plan(std::move(plan), {.stop = cut_short.get_token()});
   if (status.finished) return status;
   if (stop_.stop_requested()) throw Error("weir explore has been stopped");
   throw UsageError(fmt::format("this choice takes more than {} to replay; try a larger window or hop",
@@ -121,7 +122,7 @@ Replay Replayer::replay(const Choice& choice, std::size_t arrived, const WindowF
   detail::OutputSpec& results = output_named(planned.graph, "results");
   visit_rows(results, ResultCollector(results.schema, filter, replay));
   // The two outputs may be visited at once, but never for the same record.
-  detail::OutputSpec& late = output_named(planned.graph, "late");
+  detail::OutputSpec& late = planned.graph.outputs.at(planned.graph.output_of(detail::OutputKind::late));
   visit_rows(late, [&replay, where = field_named(late.schema, "where")](const void* row, const detail::Meta&) {
     replay.fates.at(std::stoull(*detail::field_value<std::string>(where, row))) = Fate::late;
   });

@@ -22,7 +22,7 @@ namespace {
 /// Beside libweir, in the build tree and in an installed one wherever it has been moved.
 std::filesystem::path bundled_jobs_folder() {
   Dl_info library{};
-  if (dladdr(reinterpret_cast<const void*>(&detail::summarise), &library) == 0) {
+  if (dladdr(reinterpret_cast<const void*>(&detail::hide_passwords), &library) == 0) {
     throw Error("cannot find where libweir was loaded from");
   }
   return std::filesystem::path(library.dli_fname).parent_path() / "weir" / "jobs";

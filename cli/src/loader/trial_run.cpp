@@ -3,12 +3,14 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <exception>
 #include <memory>
@@ -47,6 +49,8 @@ void record_fault(const std::string& reason) {
 [[noreturn]] void act_as_child(const std::function<void(const ReportFault&)>& attempt, Verdict& verdict,
                                int messages) noexcept {
   child_verdict = &verdict;
+  // SIGINT and SIGTERM stay held here, so nothing else would end an attempt that hangs.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
   // Whatever the attempt reads or prints, it will again in the parent.

@@ -1,4 +1,4 @@
-// Tries something that may crash in a copy of the process. Call it before any thread is started.
+// Tries something that may crash in a copy of the process. Call it before any thread is started that takes locks.
 #pragma once
 
 #include <functional>

@@ -2,15 +2,47 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "weir/detail/graph.hpp"
 #include "weir/time.hpp"
 
+namespace prometheus {
+class Collectable;
+}
+
 namespace weir {
+
+namespace detail {
+class MonitoredRun;
+}
+
+/// Shows a run to the program that embeds it: give its address as `RunOptions::monitor`. Any thread may call it at any
+/// time. It shows one run at a time, and keeps the last figures of each until the next begins.
+class RunMonitor {
+ public:
+  RunMonitor();
+  RunMonitor(const RunMonitor&) = delete;
+  RunMonitor& operator=(const RunMonitor&) = delete;
+
+  /// The job's metrics, without the process's, for `prometheus::Exposer::RegisterCollectable`. It is the same object
+  /// for every run, has no samples before the first, and may outlive this monitor.
+  [[nodiscard]] std::shared_ptr<prometheus::Collectable> collectable() const;
+  /// The job's own counter or gauge, by the name that the job gave it. None if it has no such one.
+  [[nodiscard]] std::optional<double> value(std::string_view name) const;
+  /// Where `RunOptions::listen` is being served, such as `http://127.0.0.1:9464/`. Empty when it is not.
+  [[nodiscard]] std::string url() const;
+
+ private:
+  friend class detail::MonitoredRun;
+  std::shared_ptr<detail::MonitoredRun> run_;
+};
 
 /// Each member is the flag of `weir run` with the same name, and takes the same text.
 struct RunOptions {
@@ -40,6 +72,10 @@ struct RunOptions {
   std::uint64_t memory_limit = 0;
   /// Stops the job as SIGTERM stops the program.
   std::stop_token stop{};
+  /// "HOST:PORT" or "PORT"
+  std::string listen{};
+  /// Must outlive the run.
+  RunMonitor* monitor = nullptr;
 };
 
 /// Record counts cover the job's whole life, across restarts.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <condition_variable>
 
+#include "monitoring/metrics.hpp"
+
 namespace weir::detail {
 namespace {
 
@@ -61,6 +63,12 @@ void Monitor::look() {
   recent_.push_back(std::move(status));
   if (recent_.size() > rate_samples) recent_.pop_front();
   measure_rates(execution_.graph(), recent_.front(), recent_.back(), seen_);
+}
+
+MetricSet Monitor::metrics() const {
+  MetricSet set;
+  add_job_metrics(execution_.graph(), execution_.status(), health(), system_clock().now(), set);
+  return set;
 }
 
 Health Monitor::health() const {

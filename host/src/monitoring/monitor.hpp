@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "monitoring/health.hpp"
+#include "monitoring/metric_set.hpp"
 #include "weir/internal/execution.hpp"
 
 namespace weir::detail {
@@ -33,11 +34,14 @@ struct Observations {
   double blocked = 0;
 };
 
-/// Thread-safe. Its lock is shared with the server's threads only.
+/// Thread-safe. Its lock is never taken by a worker.
 class Monitor {
  public:
   explicit Monitor(const Execution& execution);
 
+  [[nodiscard]] const Execution& execution() const { return execution_; }
+  /// The job's metrics at this moment.
+  [[nodiscard]] MetricSet metrics() const;
   [[nodiscard]] Health health() const;
   [[nodiscard]] Observations observations() const;
 

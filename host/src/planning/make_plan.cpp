@@ -4,10 +4,10 @@
 #include <filesystem>
 #include <map>
 
-#include "planning/address.hpp"
-#include "planning/file_conflicts.hpp"
+#include "planning/conflicts.hpp"
 #include "planning/run_flags.hpp"
 #include "weir/error.hpp"
+#include "weir/internal/connector_registry.hpp"
 #include "weir/internal/connectors.hpp"
 #include "weir/internal/launch.hpp"
 
@@ -43,6 +43,32 @@ Addresses group_addresses(const RunOptions::Pairs& bindings, const std::vector<s
   return addresses;
 }
 
+const Connector& input_connector(const std::string& input, const std::vector<std::string>& addresses) {
+  const Connector* first = find_connector(addresses.front());
+  for (const auto& address : addresses) {
+    const Connector* connector = find_connector(address);
+    if (connector == nullptr || connector->make_source == nullptr) {
+      throw UsageError(
+          fmt::format("--input {}: cannot read '{}'; an input is {}", input, hide_passwords(address), input_forms()));
+    }
+    if (addresses.size() > 1 && (!connector->repeats || connector != first)) {
+      throw UsageError(fmt::format("--input {}: only files can be repeated; {} must be alone", input, connector->noun));
+    }
+  }
+  return *first;
+}
+
+const Connector& output_connector(const std::string& output, const std::string& address) {
+  const Connector* connector = find_connector(address);
+  if (connector != nullptr && connector->make_sink != nullptr) return *connector;
+  throw UsageError(
+      fmt::format("--output {}: cannot write '{}'; an output is {}", output, hide_passwords(address), output_forms()));
+}
+
+std::vector<Resource> resources_of(const Connector& connector, const std::string& address, const PortOptions& options) {
+  return connector.resources != nullptr ? connector.resources(address, options) : std::vector<Resource>{};
+}
+
 /// Gives each of a plan's ports its source or sink.
 class Binder {
  public:
@@ -57,9 +83,10 @@ class Binder {
   void bind(bool first_output_to_stdout, const std::string& summary_file) {
     refuse_missing_inputs();
     auto& graph = plan_.graph;
-    const bool to_stdout = first_output_to_stdout && output_dir_.empty() && has_own_outputs() &&
-                           !graph.outputs.front().sink && !outputs_.contains(graph.outputs.front().name);
-    if (to_stdout) outputs_[graph.outputs.front().name] = {standard_stream};
+    const OutputSpec& first = graph.outputs.front();
+    if (first_output_to_stdout && output_dir_.empty() && first.kind == OutputKind::rows && !first.sink) {
+      outputs_.try_emplace(first.name, 1, standard_stream);
+    }
     for (auto& input : graph.inputs) bind_input(input);
     for (auto& output : graph.outputs) bind_output(output);
     if (!summary_file.empty()) conflicts_.write_afterwards("the summary", summary_file);
@@ -67,9 +94,6 @@ class Binder {
   }
 
  private:
-  /// `late` and `rejected` are always there.
-  [[nodiscard]] bool has_own_outputs() const { return plan_.graph.outputs.size() > 2; }
-
   void add_setting(const std::string& target, const std::string& value) {
     auto ports = port_names(plan_.graph.inputs);
     std::ranges::copy(port_names(plan_.graph.outputs), std::back_inserter(ports));
@@ -102,59 +126,32 @@ class Binder {
     const auto bound = inputs_.find(input.name);
     if (bound == inputs_.end()) return;
     const auto& addresses = bound->second;
+    const Connector& connector = input_connector(input.name, addresses);
+    input.source = connector.make_source(addresses, options);
+    const bool listed_again = input.source->traits().live || plan_.checkpointed();
     for (const auto& address : addresses) {
-      const auto kind = address_kind(address);
-      if (kind != AddressKind::file && kind != AddressKind::kafka) {
-        throw UsageError(
-            fmt::format("--input {}: cannot read '{}'; an input is a file, a glob, a folder, - or "
-                        "kafka://HOST:PORT/TOPIC",
-                        input.name, hide_passwords(address)));
-      }
-      if (kind == AddressKind::kafka && addresses.size() > 1) {
-        throw UsageError(fmt::format("--input {}: only files can be repeated; a topic must be alone", input.name));
+      for (const Resource& resource : resources_of(connector, address, options)) {
+        conflicts_.read("the input " + input.name, resource, listed_again);
       }
     }
-    if (address_kind(addresses.front()) == AddressKind::kafka) {
-      input.source = make_kafka_source(addresses.front(), options);
-      return;
-    }
-    input.source = make_file_source(addresses, options);
-    conflicts_.read("the input " + input.name, addresses, input.source->traits().live || !plan_.checkpoint_dir.empty());
   }
 
   void bind_output(OutputSpec& output) {
     auto& options = options_of(output.name);
-    const std::string who = "the output " + output.name;
     if (const auto bound = outputs_.find(output.name); bound != outputs_.end()) {
       if (bound->second.size() > 1) throw UsageError(fmt::format("--output {} is given more than once", output.name));
-      output.sink = make_sink(who, bound->second.front(), options);
-    } else if (!output.sink && !output_dir_.empty() && output.name != "rejected") {
-      const std::string path = std::filesystem::path(output_dir_) / (output.name + ".jsonl");
-      conflicts_.write(who, path);
-      output.sink = make_file_sink(path, options, *plan_.files, true);
+      const std::string& address = bound->second.front();
+      output.sink = make_sink(output_connector(output.name, address), address, options);
+    } else if (!output.sink && !output_dir_.empty() && output.kind != OutputKind::rejected) {
+      output.sink = make_sink(file_connector(), std::filesystem::path(output_dir_) / (output.name + ".jsonl"), options);
     }
   }
 
-  std::unique_ptr<Sink> make_sink(const std::string& who, const std::string& address, PortOptions& options) {
-    switch (address_kind(address)) {
-      case AddressKind::file:
-        conflicts_.write(who, address);
-        return make_file_sink(address, options, *plan_.files, lies_in_output_dir(address));
-      case AddressKind::kafka:
-        return make_kafka_sink(address, options);
-      case AddressKind::sqlite:
-        conflicts_.write_table(who, address);
-        return make_sqlite_sink(address, options);
-      case AddressKind::postgresql:
-        conflicts_.write_table(who, address);
-        return make_postgresql_sink(address, options);
-      case AddressKind::unknown:
-        break;
+  std::unique_ptr<Sink> make_sink(const Connector& connector, const std::string& address, PortOptions& options) {
+    for (const Resource& resource : resources_of(connector, address, options)) {
+      conflicts_.write("the output " + options.port(), resource);
     }
-    throw UsageError(
-        fmt::format("--output {}: cannot write '{}'; an output is a file, -, kafka://HOST:PORT/TOPIC, "
-                    "sqlite:FILE?table=T or postgresql://HOST/DATABASE?table=T",
-                    options.port(), hide_passwords(address)));
+    return connector.make_sink(address, options, {*plan_.files, lies_in_output_dir(address)});
   }
 
   /// So that `--output-dir out --output rejected=out/bad.jsonl` works before `out` exists.
@@ -168,7 +165,7 @@ class Binder {
   Addresses outputs_;
   std::map<std::string, std::map<std::string, std::string>> settings_;
   std::map<std::string, PortOptions> options_;
-  FileConflicts conflicts_;
+  Conflicts conflicts_;
 };
 
 }  // namespace

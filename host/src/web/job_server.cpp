@@ -1,76 +1,78 @@
+#include "web/job_server.hpp"
+
 #include <fmt/format.h>
-#include <prometheus/collectable.h>
 #include <prometheus/text_serializer.h>
 
 #include <algorithm>
 
 #include "monitoring/metrics.hpp"
-#include "monitoring/monitor.hpp"
 #include "web/live_json.hpp"
+#include "weir/detail/assert.hpp"
 #include "weir/error.hpp"
-#include "weir/internal/http_server.hpp"
-#include "weir/internal/job_server.hpp"
 
 namespace weir::detail {
+namespace {
 
-class JobServer::Impl final : prometheus::Collectable {
- public:
-  Impl(const std::string& listen, const Execution& execution, Options options)
-      : execution_(execution), options_(options), monitor_(execution), server_(listen, "live.html", routes()) {}
+constexpr std::string_view live_page_name = "live.html";
 
-  [[nodiscard]] std::string url() const { return server_.url(); }
+std::string_view asset_named(std::span<const Asset> assets, std::string_view name) {
+  const auto found = std::ranges::find(assets, name, &Asset::name);
+  assert_that(found != assets.end(), "the live page and its panel are built into the program");
+  return found->bytes;
+}
 
- private:
-  Routes routes() {
-    return {{"/metrics", [this](const Query&) { return metrics(); }},
-            {"/healthz", [this](const Query&) { return health(); }},
-            {"/api/status", [this](const Query&) { return status(); }},
-            {"/api/rows", [this](const Query& query) { return rows(query.required("output")); }}};
-  }
+std::string page_with_panel(std::span<const Asset> panel) {
+  constexpr std::string_view marker = "<!-- panel -->";
+  std::string page(asset_named(live_page_assets(), live_page_name));
+  return page.replace(page.find(marker), marker.size(), panel.empty() ? "" : asset_named(panel, "panel.html"));
+}
 
-  [[nodiscard]] std::vector<prometheus::MetricFamily> Collect() const override {
-    MetricSet metrics;
-    add_job_metrics(execution_.graph(), execution_.status(), monitor_.health(), system_clock().now(), metrics);
-    add_process_metrics(metrics);
-    return metrics.take();
-  }
+/// The server takes these before the live page's own files of the same name.
+std::vector<Asset> page_and_panel(std::string_view page, std::span<const Asset> panel) {
+  std::vector<Asset> assets(panel.begin(), panel.end());
+  assets.push_back({live_page_name, page});
+  return assets;
+}
 
-  [[nodiscard]] Reply metrics() const {
-    return {prometheus::TextSerializer().Serialize(Collect()), "text/plain; version=0.0.4; charset=utf-8"};
-  }
+}  // namespace
 
-  [[nodiscard]] Reply health() const {
-    const Health health = monitor_.health();
-    std::string body = fmt::format("{}\n", health.word());
-    for (const std::string& line : health.problems) body += line + '\n';
-    for (const std::string& line : health.notes) body += line + '\n';
-    return {std::move(body), plain_text, health.state == Health::State::stuck ? 503 : 200};
-  }
+JobServer::JobServer(const std::string& listen, const Monitor& monitor, std::span<const Asset> panel)
+    : monitor_(monitor),
+      page_(page_with_panel(panel)),
+      server_(listen, std::string(live_page_name), routes(), page_and_panel(page_, panel)) {}
 
-  [[nodiscard]] Reply status() const {
-    return {
-        live_status_json(execution_.graph(), execution_.status(), monitor_.observations(), options_.gatepass_screen)};
-  }
+Routes JobServer::routes() const {
+  return {{"/metrics", [this](const Query&) { return metrics(); }},
+          {"/healthz", [this](const Query&) { return health(); }},
+          {"/api/status", [this](const Query&) { return status(); }},
+          {"/api/rows", [this](const Query& query) { return rows(query.required("output")); }}};
+}
 
-  [[nodiscard]] Reply rows(const std::string& name) const {
-    const auto& outputs = execution_.graph().outputs;
-    const auto output = std::ranges::find(outputs, name, &OutputSpec::name);
-    if (output == outputs.end()) throw UsageError(fmt::format("the job has no output '{}'", name));
-    return {live_rows_json(*output, execution_.recent_rows(static_cast<std::size_t>(output - outputs.begin())))};
-  }
+Reply JobServer::metrics() const {
+  MetricSet set = monitor_.metrics();
+  add_process_metrics(set);
+  return {prometheus::TextSerializer().Serialize(set.take()), "text/plain; version=0.0.4; charset=utf-8"};
+}
 
-  const Execution& execution_;
-  Options options_;
-  Monitor monitor_;
-  /// Last, so that its threads end before anything that they use.
-  HttpServer server_;
-};
+Reply JobServer::health() const {
+  const Health seen = monitor_.health();
+  std::string body = fmt::format("{}\n", seen.word());
+  for (const std::string& line : seen.problems) body += line + '\n';
+  for (const std::string& line : seen.notes) body += line + '\n';
+  return {std::move(body), plain_text, seen.state == Health::State::stuck ? 503 : 200};
+}
 
-JobServer::JobServer(const std::string& listen, const Execution& execution, Options options)
-    : impl_(std::make_unique<Impl>(listen, execution, options)) {}
+Reply JobServer::status() const {
+  const Execution& execution = monitor_.execution();
+  return {live_status_json(execution.graph(), execution.status(), monitor_.observations())};
+}
 
-JobServer::~JobServer() = default;
-
-std::string JobServer::url() const { return impl_->url(); }
+Reply JobServer::rows(const std::string& name) const {
+  const Execution& execution = monitor_.execution();
+  const auto& outputs = execution.graph().outputs;
+  const auto output = std::ranges::find(outputs, name, &OutputSpec::name);
+  if (output == outputs.end()) throw UsageError(fmt::format("the job has no output '{}'", name));
+  return {live_rows_json(*output, execution.recent_rows(static_cast<std::size_t>(output - outputs.begin())))};
+}
 
 }  // namespace weir::detail

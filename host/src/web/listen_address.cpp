@@ -8,7 +8,6 @@
 #include <charconv>
 
 #include "weir/error.hpp"
-#include "weir/internal/job_server.hpp"
 
 namespace weir::detail {
 namespace {
@@ -49,8 +48,6 @@ ListenAddress parse_listen_address(const std::string& listen) {
   address.host = numeric_host(listen, host);
   return address;
 }
-
-void check_listen_address(const std::string& listen) { parse_listen_address(listen); }
 
 bool names_loopback(std::string_view host) {
   if (host.starts_with("[::1]")) return true;

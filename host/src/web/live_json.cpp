@@ -59,11 +59,10 @@ void write_checkpoints(const CheckpointStatus& checkpoints, JsonWriter& json) {
 
 }  // namespace
 
-std::string live_status_json(const Graph& graph, const Status& status, const Observations& seen, bool gatepass_screen) {
+std::string live_status_json(const Graph& graph, const Status& status, const Observations& seen) {
   JsonWriter json;
   json.object([&] {
     json.field("job", status.job);
-    json.field("gatepass", gatepass_screen);
     json.field("seconds", status.seconds);
     json.field("records", status.records_in);
     json.field("late", status.records_late);

@@ -8,7 +8,7 @@
 
 namespace weir::detail {
 
-std::string live_status_json(const Graph& graph, const Status& status, const Observations& seen, bool gatepass_screen);
+std::string live_status_json(const Graph& graph, const Status& status, const Observations& seen);
 
 /// The newest of `rows` that fit a modest reply, oldest first.
 std::string live_rows_json(const OutputSpec& output, const std::vector<std::string>& rows);

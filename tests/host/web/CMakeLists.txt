@@ -1,8 +1,6 @@
 weir_add_test(web_test LIBRARIES prometheus-cpp::core)
 target_include_directories(web_test PRIVATE ${PROJECT_SOURCE_DIR}/host/src)
 
-# Debian's own Python comes first, since python3-selenium is installed for it alone.
-find_program(WEIR_TEST_PYTHON python3 HINTS /usr/bin)
 foreach(part IN ITEMS server prometheus pages)
   add_test(NAME web_${part}_test COMMAND ${WEIR_TEST_PYTHON} -B -m unittest test_${part}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

@@ -1,6 +1,7 @@
 """Both pages, in headless Chromium."""
 
 import csv
+import json
 import os
 import shlex
 import shutil
@@ -11,7 +12,7 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
-from support import FIELDS, MARKUP, Case, disordered, record, request
+from support import FIELDS, MARKUP, NOON, Case, disordered, record, request
 
 
 def start_browser():
@@ -155,7 +156,7 @@ class Pages(Case):
         self.assertIn("25% of records were late", self.find("advice").text)
         self.assertIn("results", self.find("graph").text)
         self.assertTrue(self.find("windows-chart").is_displayed())
-        self.assertFalse(self.find("gatepass").is_displayed())
+        self.assertEqual(self.browser.find_elements(By.ID, "headline"), [])
 
         self.browser.find_element(By.XPATH, "//button[starts-with(., 'late')]").click()
         self.eventually(lambda: "12:01:05" in self.find("rows").text)
@@ -178,3 +179,15 @@ class Pages(Case):
         self.assertRegex(words, "^tickets? in the last minute$")
         self.assertIn(f'"tickets":{tickets}}}', request(port, "/api/rows?output=last_minute")[1])
         self.eventually(lambda: self.find("paid").text not in ("", "0"))
+
+    def test_the_demos_job_has_the_operations_screen_on_any_input(self):
+        for name in ("holds", "payments", "clicks"):
+            (self.dir / f"{name}.jsonl").touch()
+        job, port = self.serve("run", "gatepass", "--input", "sales=-",
+                               *(f"--input={name}={name}.jsonl" for name in ("holds", "payments", "clicks")))
+        for second in (1, 10):
+            sale = {"time": NOON + second * 1000, "show": "a", "city": "b", "fan": "c", "tickets": 7, "paise": 1}
+            job.stdin.write(json.dumps(sale).encode() + b"\n")
+        self.open(port)
+        self.shows("tickets", "7")
+        self.assertEqual(self.find("tickets").value_of_css_property("font-weight"), "700")

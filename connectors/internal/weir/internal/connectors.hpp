@@ -1,5 +1,5 @@
 // The built-in sources and sinks. Making one reads its address and options, throwing UsageError if they are wrong,
-// and opens nothing.
+// and opens nothing. A run finds them through connector_registry.hpp.
 #pragma once
 
 #include <memory>
@@ -12,6 +12,9 @@
 #include "weir/internal/port_options.hpp"
 
 namespace weir::detail {
+
+/// The address of standard input or standard output.
+inline constexpr const char* standard_stream = "-";
 
 /// The files that paths, globs and folders stand for, in name order. `-` stands for itself.
 std::vector<std::string> expand_file_addresses(const std::vector<std::string>& addresses);

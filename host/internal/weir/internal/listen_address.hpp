@@ -13,7 +13,7 @@ struct ListenAddress {
   std::uint16_t port = 0;
 };
 
-/// Throws UsageError.
+/// Throws UsageError. Binds nothing.
 ListenAddress parse_listen_address(const std::string& listen);
 
 /// Whether `host`, which may end in a port as a Host header does, can only ever mean this machine.

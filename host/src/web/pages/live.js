@@ -3,7 +3,6 @@
 import {draw, series, timeChart} from './charts.js';
 import {api, byId, element, messageOf, pause, setChildren, setTable, setText} from './dom.js';
 import {bytes, compact, count, counted, duration, percent, timestamp, SECOND} from './format.js';
-import {drawGatepass} from './live_gatepass.js';
 import {drawGraph} from './live_graph.js';
 import {drawRows} from './live_rows.js';
 
@@ -14,6 +13,17 @@ const HEALTH_TONES = {starting: 'blue', running: 'accent', quiet: 'grey', finish
 const rateChart = timeChart('rate-chart');
 const lateChart = timeChart('late-chart');
 const checkpointChart = timeChart('checkpoint-chart');
+
+/** @type {((status: JobStatus) => Promise<void>)[]} */
+const panels = [];
+
+/**
+ * For the script of an extra panel, which is then drawn whenever the page is.
+ * @param {(status: JobStatus) => Promise<void>} drawPanel
+ */
+export function addPanel(drawPanel) {
+  panels.push(drawPanel);
+}
 
 /** @param {string} word @param {string} tone @param {string[]} problems @param {string[]} notes */
 function drawHealth(word, tone, problems, notes) {
@@ -105,7 +115,7 @@ async function refresh() {
   drawGraph(status.nodes);
   drawWatermarks(status.inputs);
   drawHistory(status);
-  await Promise.all([drawRows(status.outputs), status.gatepass && drawGatepass(status)]);
+  await Promise.all([drawRows(status.outputs), ...panels.map((drawPanel) => drawPanel(status))]);
 }
 
 async function watch() {

@@ -31,7 +31,7 @@ interface Sample {
 
 /** /api/status */
 interface JobStatus {
-  job: string; gatepass: boolean; seconds: number;
+  job: string; seconds: number;
   records: number; late: number; rejected: number;
   workers: number; busy: number; blocked: number;
   health: { state: 'starting' | 'running' | 'quiet' | 'finished' | 'stuck'; problems: string[]; notes: string[] };

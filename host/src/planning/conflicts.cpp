@@ -1,4 +1,4 @@
-#include "planning/file_conflicts.hpp"
+#include "planning/conflicts.hpp"
 
 #include <fmt/format.h>
 #include <fnmatch.h>
@@ -9,7 +9,6 @@
 #include <array>
 #include <filesystem>
 
-#include "planning/address.hpp"
 #include "weir/error.hpp"
 #include "weir/internal/connectors.hpp"
 
@@ -40,7 +39,7 @@ bool pattern_covers(const std::string& pattern, const std::filesystem::path& fil
 
 }  // namespace
 
-std::optional<FileConflicts::Identity> FileConflicts::identify(const std::string& address, int standard_descriptor) {
+std::optional<Conflicts::Identity> Conflicts::identify(const std::string& address, int standard_descriptor) {
   struct stat facts{};
   if (address == standard_stream) {
     if (fstat(standard_descriptor, &facts) != 0) return std::nullopt;
@@ -52,59 +51,71 @@ std::optional<FileConflicts::Identity> FileConflicts::identify(const std::string
   return Identity{.device = facts.st_dev, .inode = facts.st_ino, .is_pipe = S_ISFIFO(facts.st_mode)};
 }
 
-void FileConflicts::read(const std::string& who, const std::vector<std::string>& addresses, bool listed_again) {
-  for (const auto& address : addresses) {
-    if (address == standard_stream) {
-      if (standard_input_) {
-        throw UsageError(fmt::format("standard input can be read only once, but both {} and {} are bound to it",
-                                     *standard_input_, who));
-      }
-      standard_input_ = who;
-    } else if (listed_again) {
-      patterns_.push_back({who, address});
-    }
-    std::vector<std::string> files{address};
-    try {
-      files = expand_file_addresses(files);
-    } catch (const Error&) {
-      // The source reports a missing file when it is opened.
-    }
-    for (const auto& file : files) {
-      if (const auto identity = identify(file, STDIN_FILENO)) read_.emplace(*identity, Claim{who, file});
-    }
+void Conflicts::read(const std::string& who, const Resource& resource, bool listed_again) {
+  if (resource.kind == Resource::Kind::file) {
+    read_files(who, resource.name, listed_again);
+  } else if (resource.kind == Resource::Kind::table) {
+    tables_read_.emplace(resource.name, who);
+  } else if (const auto identity = identify(resource.name, -1)) {
+    read_.emplace(*identity, Claim{who, resource.name, true});
   }
 }
 
-void FileConflicts::write(const std::string& who, const std::string& address) {
+void Conflicts::read_files(const std::string& who, const std::string& address, bool listed_again) {
   if (address == standard_stream) {
-    if (const auto [holder, added] = exclusive_.emplace(address, who); !added) {
-      throw UsageError(
-          fmt::format("{} and {} would both go to standard output; bind one of them to a file", holder->second, who));
+    if (standard_input_) {
+      throw UsageError(fmt::format("standard input can be read only once, but both {} and {} are bound to it",
+                                   *standard_input_, who));
     }
+    standard_input_ = who;
+  } else if (listed_again) {
+    patterns_.push_back({who, address});
   }
-  if (const auto identity = identify(address, STDOUT_FILENO)) claim_for_writing(*identity, {who, address});
+  std::vector<std::string> files{address};
+  try {
+    files = expand_file_addresses(files);
+  } catch (const Error&) {
+    // The source reports a missing file when it is opened.
+  }
+  for (const auto& file : files) {
+    if (const auto identity = identify(file, STDIN_FILENO)) read_.emplace(*identity, Claim{who, file});
+  }
 }
 
-void FileConflicts::write_table(const std::string& who, const std::string& address) {
-  if (const auto [holder, added] = exclusive_.emplace(address, who); !added) {
-    throw UsageError(fmt::format("{} and {} are bound to the same table; give each its own", holder->second, who));
+void Conflicts::write(const std::string& who, const Resource& resource) {
+  if (resource.kind == Resource::Kind::table) {
+    if (const auto reader = tables_read_.find(resource.name); reader != tables_read_.end()) {
+      throw UsageError(fmt::format("{} would write to the table that {} reads", who, reader->second));
+    }
+    if (const auto [holder, added] = tables_written_.emplace(resource.name, who); !added) {
+      throw UsageError(fmt::format("{} and {} are bound to the same table; give each its own", holder->second, who));
+    }
+    return;
   }
-  if (address_kind(address) != AddressKind::sqlite) return;
-  const auto start = address.find(':') + 1;
-  const auto file = address.substr(start, address.rfind('?') - start);
-  if (const auto identity = identify(file, -1)) claim_for_writing(*identity, {who, file, true});
+  const bool is_database = resource.kind == Resource::Kind::database_file;
+  if (!is_database && resource.name == standard_stream) {
+    if (standard_output_) {
+      throw UsageError(fmt::format("{} and {} would both go to standard output; bind one of them to a file",
+                                   *standard_output_, who));
+    }
+    standard_output_ = who;
+  }
+  if (const auto identity = identify(resource.name, is_database ? -1 : STDOUT_FILENO)) {
+    claim_for_writing(*identity, {who, resource.name, is_database});
+  }
 }
 
-void FileConflicts::write_afterwards(const std::string& who, const std::string& path) {
+void Conflicts::write_afterwards(const std::string& who, const std::string& path) {
   const auto identity = identify(path, -1);
   if (identity && !identity->is_pipe) claim_for_writing(*identity, {who, path});
 }
 
-void FileConflicts::claim_for_writing(const Identity& identity, const Claim& claim) {
+void Conflicts::claim_for_writing(const Identity& identity, const Claim& claim) {
   const auto shown = [](const Claim& other) {
     return fmt::format("{} ({})", other.who, other.address == standard_stream ? "redirected" : other.address);
   };
-  if (const auto input = read_.find(identity); input != read_.end()) {
+  const auto clashes = [&](const Claim& other) { return !claim.is_database || !other.is_database; };
+  if (const auto input = read_.find(identity); input != read_.end() && clashes(input->second)) {
     throw UsageError(fmt::format("{} would overwrite {}", shown(claim), shown(input->second)));
   }
   for (const auto& pattern : patterns_) {
@@ -113,7 +124,7 @@ void FileConflicts::claim_for_writing(const Identity& identity, const Claim& cla
     }
   }
   const auto [holder, added] = written_.emplace(identity, claim);
-  if (!added && !(claim.is_database && holder->second.is_database)) {
+  if (!added && clashes(holder->second)) {
     throw UsageError(
         fmt::format("{} and {} are the same file; give each its own", shown(holder->second), shown(claim)));
   }

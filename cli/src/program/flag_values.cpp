@@ -1,4 +1,4 @@
-#include "flag_values.hpp"
+#include "program/flag_values.hpp"
 
 #include <fmt/format.h>
 

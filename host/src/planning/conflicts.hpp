@@ -1,4 +1,4 @@
-// Keeps a run from writing a file that it reads, or writing one file twice. Used by one thread; only looks at files.
+// Keeps a run from writing what it reads, or writing one place twice. Used by one thread; only looks at files.
 #pragma once
 
 #include <sys/types.h>
@@ -9,16 +9,17 @@
 #include <string>
 #include <vector>
 
+#include "weir/internal/connector_registry.hpp"
+
 namespace weir::detail::planning {
 
 /// Every input is claimed before any output. A clash throws UsageError. `who` is such as "the output results".
-class FileConflicts {
+/// Any number of tables may share their database.
+class Conflicts {
  public:
-  /// `listed_again`: its globs and folders are expanded again later, when the outputs exist.
-  void read(const std::string& who, const std::vector<std::string>& addresses, bool listed_again);
-  void write(const std::string& who, const std::string& address);
-  /// Outputs may share a database, but not a table.
-  void write_table(const std::string& who, const std::string& address);
+  /// `listed_again`: a glob or a folder is expanded again later, when the outputs exist.
+  void read(const std::string& who, const Resource& resource, bool listed_again);
+  void write(const std::string& who, const Resource& resource);
   /// For a file written once the outputs are closed, which may therefore share a pipe with them.
   void write_afterwards(const std::string& who, const std::string& path);
 
@@ -39,14 +40,17 @@ class FileConflicts {
   };
 
   static std::optional<Identity> identify(const std::string& address, int standard_descriptor);
+  void read_files(const std::string& who, const std::string& address, bool listed_again);
   void claim_for_writing(const Identity& identity, const Claim& claim);
 
   std::map<Identity, Claim> read_;
   std::map<Identity, Claim> written_;
   std::vector<Claim> patterns_;
-  /// Who has each table, and standard output.
-  std::map<std::string, std::string> exclusive_;
+  /// Who has each.
+  std::map<std::string, std::string> tables_read_;
+  std::map<std::string, std::string> tables_written_;
   std::optional<std::string> standard_input_;
+  std::optional<std::string> standard_output_;
 };
 
 }  // namespace weir::detail::planning

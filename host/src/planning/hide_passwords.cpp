@@ -1,5 +1,3 @@
-#include "planning/address.hpp"
-
 #include <algorithm>
 #include <cctype>
 #include <string_view>
@@ -7,15 +5,6 @@
 #include "weir/internal/launch.hpp"
 
 namespace weir::detail {
-
-planning::AddressKind planning::address_kind(const std::string& address) {
-  if (address.starts_with("kafka://")) return AddressKind::kafka;
-  if (address.starts_with("sqlite:")) return AddressKind::sqlite;
-  if (address.starts_with("postgresql://") || address.starts_with("postgres://")) return AddressKind::postgresql;
-  const auto scheme_end = address.find("://");
-  const bool has_scheme = scheme_end != std::string::npos && address.find('/') > scheme_end;
-  return has_scheme ? AddressKind::unknown : AddressKind::file;
-}
 
 std::string hide_passwords(std::string word) {
   // A password may itself hold any of the separators, so each cut takes as much as it could be.

@@ -1,4 +1,4 @@
-#include "command_line.hpp"
+#include "program/command_line.hpp"
 
 #include <fmt/format.h>
 #include <CLI/CLI.hpp>
@@ -8,7 +8,7 @@
 #include <memory>
 
 #include "console.hpp"
-#include "flag_values.hpp"
+#include "program/flag_values.hpp"
 #include "weir/detail/plugin.hpp"
 #include "weir/error.hpp"
 #include "weir/internal/launch.hpp"
@@ -98,7 +98,7 @@ void declare(Flags& flags, RunCommand& command) {
   flags.text("--replace", "FROM..TO", "With --recount: write only this span's rows, in place of a table's own",
              options.replace);
   flags.text("--shard", "I/N", "Read only the partitions whose number is I modulo N", options.shard);
-  flags.text("--listen", "HOST:PORT", listen_help, command.listen);
+  flags.text("--listen", "HOST:PORT", listen_help, options.listen);
   flags.text("--summary", "FILE", "Write the run's counts here as JSON", command.summary_file);
   flags.value("--memory-limit", "SIZE", "Stop with an error when operators' state outgrows this, such as 2GiB",
               [&](const auto& flag, const auto& text) { options.memory_limit = read_size(flag, text); });
@@ -149,12 +149,13 @@ void declare(Flags& flags, ExploreCommand& command) {
 }
 
 void declare(Flags& flags, DemoCommand& command) {
+  auto& options = command.options;
   flags.value("--seconds", "N", "How long the night takes to play (default 60)",
-              [&](const auto& flag, const auto& text) { command.seconds = read_seconds(flag, text); });
+              [&](const auto& flag, const auto& text) { options.seconds = read_seconds(flag, text); });
   flags.value("--seed", "N", "Another number gives another night (default 1)", [&](const auto& flag, const auto& text) {
-    command.seed = read_whole_number(flag, text, 0, std::numeric_limits<std::uint64_t>::max());
+    options.seed = read_whole_number(flag, text, 0, std::numeric_limits<std::uint64_t>::max());
   });
-  flags.text("--listen", "HOST:PORT", listen_help, command.listen);
+  flags.text("--listen", "HOST:PORT", listen_help, options.listen);
 }
 
 void declare(Flags& flags, NewCommand& command) {
@@ -205,7 +206,7 @@ std::optional<Command> parse_command_line(const std::vector<std::string>& words)
   add_command<InspectCommand>(app, "inspect", "Show what a checkpoint holds, and whether it is sound", chosen);
   add_command<BenchCommand>(app, "bench", "Measure a job on your input at each worker count, writing nothing", chosen);
   add_command<ExploreCommand>(app, "explore", "Serve a page for choosing a window and a delay", chosen);
-  add_command<DemoCommand>(app, "demo", "Play a ticket seller's on-sale night through the gatepass job", chosen);
+  add_command<DemoCommand>(app, "demo", "Play a ticket seller's on-sale night through a bundled job", chosen);
   add_command<NewCommand>(app, "new", "Start a job of your own, as a C++ plugin", chosen);
 
   try {

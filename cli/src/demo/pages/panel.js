@@ -3,6 +3,7 @@
 import {draw, drawRanks, rankChart, series, timeChart} from './charts.js';
 import {api, byId, setText} from './dom.js';
 import {clock, count, MINUTE} from './format.js';
+import {addPanel} from './live.js';
 import {currentWindows} from './live_rows.js';
 
 const ticketsChart = timeChart('tickets-chart');
@@ -49,7 +50,7 @@ function drawPayments(alerts, now) {
 }
 
 /** @param {JobStatus} status */
-export async function drawGatepass(status) {
+async function drawGatepass(status) {
   byId('gatepass').hidden = false;
   /** @type {RecentRows[]} */
   const [lastMinute, shows, cities, alerts] = await Promise.all(
@@ -63,3 +64,5 @@ export async function drawGatepass(status) {
     if (output.name === 'expired_holds') setText('expired', count(output.rows));
   }
 }
+
+addPanel(drawGatepass);

@@ -1,0 +1,20 @@
+#include "weir/internal/connector_registry.hpp"
+#include "weir/internal/connectors.hpp"
+
+namespace weir::detail {
+
+const Connector& file_connector() {
+  static const Connector connector{
+      .noun = "a file",
+      .input_form = "a file, a glob, a folder, -",
+      .make_source = [](const auto& addresses, auto& options) { return make_file_source(addresses, options); },
+      .repeats = true,
+      .output_form = "a file, -",
+      .make_sink = [](const auto& address, auto& options,
+                      SinkFiles files) { return make_file_sink(address, options, files.system, files.make_directory); },
+      .resources = [](const auto& address,
+                      const auto& /*options*/) { return std::vector<Resource>{{Resource::Kind::file, address}}; }};
+  return connector;
+}
+
+}  // namespace weir::detail
