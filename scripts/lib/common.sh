@@ -25,28 +25,48 @@ as_root() {
   fi
 }
 
-# Installs whichever are missing of the Debian packages in the named lists of scripts/packages.
+# usage: first_package TEST "NAME | NAME..."
+# Prints the first of the names that passes the test, and fails if none does.
+first_package() {
+  local package
+  for package in ${2//|/ }; do
+    if "$1" "$package"; then
+      echo "$package"
+      return
+    fi
+  done
+  return 1
+}
+
+is_available() { LC_ALL=C apt-cache policy "$1" 2>/dev/null | grep -E '^ +Candidate: [^(]' >/dev/null; }
+
+# Installs whichever are missing of the Debian packages in the named lists of scripts/packages. A line gives
+# alternatives, as `A | B`, for a package that Debian's releases name differently.
 install_packages() {
   if ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian: install the equivalents of scripts/packages/ yourself." >&2
     return
   fi
-  local list package missing=()
+  local list line missing=() chosen=()
   for list in "$@"; do
-    while read -r package; do
-      [[ -z $package || $package == \#* ]] || is_installed "$package" || missing+=("$package")
+    while read -r line; do
+      [[ -z $line || $line == \#* ]] || first_package is_installed "$line" >/dev/null || missing+=("$line")
     done <"scripts/packages/$list.txt"
   done
   ((${#missing[@]} > 0)) || return 0
 
-  announce "Installing ${missing[*]}"
-  if [[ ${missing[*]} == *libboost1.81-dev* ]] && is_installed libboost1.74-dev; then
-    echo "Debian keeps one set of Boost headers, so libboost1.81-dev replaces libboost1.74-dev." >&2
-  fi
   # A source that cannot be reached fails the update, though Debian's own may have answered.
   as_root apt-get update -q || echo "apt-get update failed; trying with the lists at hand." >&2
+  for line in "${missing[@]}"; do
+    if [[ $line == *"|"* ]]; then line=$(first_package is_available "$line" || echo "${line%% *}"); fi
+    chosen+=("$line")
+  done
+  announce "Installing ${chosen[*]}"
+  if [[ ${chosen[*]} == *libboost* ]] && [[ -e /usr/include/boost/version.hpp ]]; then
+    echo "Debian keeps one set of Boost headers, so those that you have will be replaced." >&2
+  fi
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -q -y --no-install-recommends \
-    -o DPkg::Lock::Timeout=300 "${missing[@]}"
+    -o DPkg::Lock::Timeout=300 "${chosen[@]}"
 }
 
 # Configures build/. The arguments go to CMake. Tests are left out until something asks for them.
