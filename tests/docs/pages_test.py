@@ -18,7 +18,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.md")])
-COMPILED = ["tests/docs", "examples", "jobs", "cli/templates"]
+COMPILED = ["tests/docs", "tests/host/embedding", "examples", "jobs", "cli/templates"]
 WEIR, *PLUGINS = (Path(argument).absolute() for argument in sys.argv[1:])
 FENCE = re.compile(r"^```(\S*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
