@@ -13,6 +13,7 @@
 #include "weir/detail/source.hpp"
 #include "weir/error.hpp"
 #include "weir/internal/launch.hpp"
+#include "weir/internal/run_plan.hpp"
 
 namespace weir::cli {
 namespace bench {
@@ -77,20 +78,21 @@ class Runner {
   [[nodiscard]] const std::vector<detail::Node>& nodes() const { return nodes_; }
 
   Trial run(unsigned workers) {
-    detail::Execution execution(plan(workers));
-    const std::stop_callback on_signal(signals_.token(), [&execution] { execution.request_stop(); });
-    execution.start();
-    const auto start = std::chrono::steady_clock::now();
-    const std::jthread timer([&](const std::stop_token& done) {
-      std::mutex mutex;
-      std::unique_lock lock(mutex);
-      std::condition_variable_any().wait_for(lock, done, std::chrono::duration<double>(std::min(command_.seconds, 1e9)),
-                                             [] { return false; });
-      if (!done.stop_requested()) execution.request_stop();
-    });
-    execution.run();
-    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-    return {workers, took.count(), execution.status()};
+    std::stop_source stop;
+    const std::stop_callback on_signal(signals_.token(), [&stop] { stop.request_stop(); });
+    double started_at = 0;
+    const auto start_timer = [&](const detail::Execution& execution) {
+      started_at = execution.status().seconds;
+      return std::jthread([&](const std::stop_token& done) {
+        std::mutex mutex;
+        std::unique_lock lock(mutex);
+        const std::chrono::duration<double> limit(std::min(command_.seconds, 1e9));
+        std::condition_variable_any().wait_for(lock, done, limit, [] { return false; });
+        if (!done.stop_requested()) stop.request_stop();
+      });
+    };
+    const auto status = detail::run_plan(plan(workers), {.stop = stop.get_token(), .on_started = start_timer});
+    return {workers, status.seconds - started_at, status};
   }
 
  private:
@@ -113,8 +115,8 @@ class Runner {
   }
 
   const BenchCommand& command_;
-  detail::JobDefinition job_;
   StopSignals signals_;
+  detail::JobDefinition job_;
   std::vector<detail::Node> nodes_;
   std::mutex warned_mutex_;
   std::set<std::string> warned_;
