@@ -77,7 +77,7 @@ Outcome SourceTask::push_chunk() {
   const Input& input = *claim_.partition->input;
   ChunkReader& reader = readers_[input.index];
   const bool keep_turn = input.role.keeps_order || chunk_.rejected > 0;
-  const std::optional<ChunkStart> start = scheduler_.admit(lane_, claim_, chunk_, keep_turn);
+  const std::optional<ChunkStart> start = scheduler_.admit(claim_, chunk_, keep_turn);
   if (!start) return Outcome::idle;
 
   const Uptime began = job().uptime();

@@ -6,7 +6,7 @@ namespace weir::detail {
 namespace {
 
 InputRole role_of(const Graph& graph, std::size_t input_node) {
-  InputRole role{.node = input_node, .operators = {}, .group = graph.nodes[input_node].index};
+  InputRole role{.node = input_node, .operators = {}, .neighbours = {}, .group = graph.nodes[input_node].index};
   std::vector<bool> reached(graph.nodes.size());
   std::vector<bool> statelessly(graph.nodes.size());
   reached[input_node] = statelessly[input_node] = true;
@@ -29,9 +29,11 @@ std::vector<InputRole> input_roles(const Graph& graph) {
   for (std::size_t node = 0; node < graph.nodes.size(); ++node) {
     if (graph.nodes[node].kind == NodeKind::input) roles[graph.nodes[node].index] = role_of(graph, node);
   }
-  for (const InputRole& one : roles) {
-    for (const InputRole& other : roles) {
-      if (std::ranges::find_first_of(one.operators, other.operators) == one.operators.end()) continue;
+  for (InputRole& one : roles) {
+    for (std::size_t input = 0; input < roles.size(); ++input) {
+      const InputRole& other = roles[input];
+      if (&other != &one && std::ranges::find_first_of(one.operators, other.operators) == one.operators.end()) continue;
+      one.neighbours.push_back(input);
       const std::size_t from = other.group;
       const std::size_t to = one.group;
       for (InputRole& role : roles) role.group = role.group == from ? to : role.group;

@@ -1,233 +1,244 @@
 #include "reading/scheduler.hpp"
 
 #include <algorithm>
+#include <string>
+#include <utility>
 
 namespace weir::detail {
+namespace {
 
-Scheduler::Scheduler(JobContext& job)
-    : job_(job), groups_(job.graph().inputs.size()), out_of_work_(job.lanes()), awaiting_turn_(job.lanes()) {
-  for (InputRole& role : input_roles(job.graph())) inputs_.emplace_back(job, inputs_.size(), std::move(role));
+std::deque<Input> make_inputs(JobContext& job) {
+  std::deque<Input> inputs;
+  for (InputRole& role : input_roles(job.graph())) inputs.emplace_back(job, inputs.size(), std::move(role));
+  return inputs;
 }
 
-Scheduler::Order Scheduler::next(std::size_t lane, std::uint64_t epoch, std::vector<Progress>& progress) {
-  const Uptime now = job_.uptime();
-  const std::lock_guard lock(mutex_);
-  copy_progress(epoch, progress);
-  Order order;
-  if (issued_.id >= epoch) order.barrier = issued_;
-  if (order.barrier.id != 0 || requested_.id != 0) return order;
+}  // namespace
 
-  Uptime retry_at = Uptime::max();
-  PartitionState* chosen = choose(now, retry_at);
-  if (chosen == nullptr) {
-    bool signalled = false;
-    for (Input& input : inputs_) signalled = input.notice_signals() || signalled;
-    if (signalled) chosen = choose(now, retry_at);
+/// Holds the lock. On leaving, it publishes when there is next work, so that a lane can tell without the lock.
+class Scheduler::Lock {
+ public:
+  explicit Lock(Scheduler& scheduler)
+      : scheduler_(scheduler), guard_(scheduler.mutex_), now_(scheduler.job_.uptime()) {}
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
+
+  ~Lock() {
+    // Counted first and stored last, so that no signal passes for seen unless `next_work_` reflects it.
+    const std::uint64_t signals = scheduler_.signals();
+    const Uptime next_work = scheduler_.gate_.is_closed() ? Uptime::max() : scheduler_.picker_.next_work(now_);
+    if (scheduler_.next_work_.load() != next_work) scheduler_.next_work_.store(next_work);
+    if (scheduler_.signals_seen_.load() != signals) scheduler_.signals_seen_.store(signals);
+    scheduler_.serial_time_.add(scheduler_.job_.uptime() - now_);
   }
-  out_of_work_[lane] = chosen == nullptr;
-  if (chosen == nullptr) {
-    order.retry_at = share_alarm(lane, now, retry_at);
-    return order;
+
+  [[nodiscard]] Uptime now() const { return now_; }
+
+ private:
+  Scheduler& scheduler_;
+  std::lock_guard<std::mutex> guard_;
+  Uptime now_;
+};
+
+Scheduler::Scheduler(JobContext& job)
+    : job_(job), inputs_(make_inputs(job)), resting_(job.control.workers()), picker_(inputs_, job.plan.sizes) {}
+
+Scheduler::Order Scheduler::next(std::size_t lane, std::uint64_t epoch, std::vector<Progress>& progress) {
+  Order order;
+  while (!gate_.is_due(epoch)) {
+    const Uptime now = job_.uptime();
+    if (next_work() > now) resting_.add(lane);
+    if (const Uptime due = next_work(); due > now) {
+      order.retry_at = resting_.deadline(lane, now, due);
+      read_progress(epoch, progress);
+      return order;
+    }
+    resting_.remove(lane);
+    order.claim = try_to_claim(lane, epoch);
+    if (order.claim.partition != nullptr) return order;
   }
-  chosen->being_taken = true;
-  chosen->input->note_asked(*chosen);
-  ++claims_in_flight_;
-  order.claim = {chosen, chosen->input->rate.reserve(job_.plan.sizes.chunk_records)};
+  order.barrier = gate_.barrier();
+  progress = gate_.progress();
   return order;
 }
 
-PartitionState* Scheduler::choose(Uptime now, Uptime& retry_at) {
-  for (Input& input : inputs_) {
-    try {
-      input.discover(now);
-    } catch (...) {
-      fail_in(job_.graph().nodes[input.role.node]);
+Uptime Scheduler::next_work() const {
+  const std::uint64_t seen = signals_seen_.load();
+  return seen == signals() ? next_work_.load() : Uptime::min();
+}
+
+std::uint64_t Scheduler::signals() const {
+  std::uint64_t total = 0;
+  for (const Input& input : inputs_) total += input.queue.signals();
+  return total;
+}
+
+Claim Scheduler::try_to_claim(std::size_t lane, std::uint64_t epoch) {
+  WorkPicker::Work work;
+  {
+    const Lock lock(*this);
+    // What is read after a cut must follow the lane's barrier.
+    if (gate_.is_closed() || gate_.is_due(epoch)) return {};
+    work = picker_.pick(lock.now());
+    if (work.partition == nullptr && work.discovery == nullptr) return {};
+    gate_.enter();
+    if (work.partition != nullptr) {
+      Input& input = *work.partition->input;
+      const InputGroup& group = picker_.group_of(input);
+      return {.partition = work.partition,
+              .max_records = input.rate.reserve(group.chunk_records(*work.partition)),
+              .lane = lane,
+              .probe = group.needs_probe(*work.partition),
+              .exclusive_since = lock.now()};
     }
-    retry_at = std::min(retry_at, input.next_discovery());
   }
-  measure_groups();
-
-  PartitionState* lowest = nullptr;
-  for (Input& input : inputs_) {
-    const Uptime rate_allows = input.rate.ready_at(now);
-    for (const auto& partition : input.partitions()) {
-      if (partition->exhausted || is_paused(*partition) || partition->being_taken) continue;
-      const Uptime due = input.is_dry(*partition, now) ? std::max(partition->retry_at, rate_allows) : rate_allows;
-      if (due > now) {
-        retry_at = std::min(retry_at, due);
-      } else if (lowest == nullptr || partition->head() < lowest->head()) {
-        lowest = partition.get();
-      }
-    }
-  }
-  return lowest;
+  discover(*work.discovery);
+  return {};
 }
 
-void Scheduler::measure_groups() {
-  std::ranges::fill(groups_, Span{});
-  for (Input& input : inputs_) {
-    Span& group = groups_[input.role.group];
-    group.lowest = std::min(group.lowest, input.progress().frontier.watermark);
-    group.highest = std::max(group.highest, input.progress().last_watermark);
+void Scheduler::discover(Input& input) {
+  FollowUp due;
+  try {
+    Source::Partitions readers = input.spec.source->discover();
+    const Lock lock(*this);
+    input.finish_discovery(std::move(readers), lock.now());
+    due.cut_is_due = gate_.leave();
+  } catch (...) {
+    fail_in(job_.graph().nodes[input.role.node]);
   }
-}
-
-bool Scheduler::is_paused(PartitionState& partition) {
-  const Time lowest = groups_[partition.input->role.group].lowest;
-  auto& ahead = partition.chunks_ahead;
-  for (; !ahead.empty() && ahead.front().first <= lowest; ahead.pop_front()) {
-    partition.records_ahead -= ahead.front().second;
-  }
-  const bool paused = partition.records_ahead >= job_.plan.sizes.records_ahead;
-  partition.shown.paused.set(paused);
-  return paused;
-}
-
-Uptime Scheduler::share_alarm(std::size_t lane, Uptime now, Uptime retry_at) {
-  if (lane != alarm_lane_ && now < alarm_ && alarm_ <= retry_at) return Uptime::max();
-  alarm_lane_ = lane;
-  alarm_ = retry_at;
-  return retry_at;
+  follow_up(due);
 }
 
 bool Scheduler::taken(Claim& claim, const Taken& result, Partition::Extent extent) {
   PartitionState& partition = *claim.partition;
   Input& input = *partition.input;
   const bool has_records = result.poll == Poll::records;
-  const Uptime now = has_records ? Uptime{} : job_.uptime();
-  const std::lock_guard lock(mutex_);
-  partition.being_taken = false;
-  partition.shown.read.set(extent.read);
-  partition.shown.total.set(extent.total);
-  input.rate.settle(claim.max_records, has_records ? result.records : 0);
+  const bool is_dry = !has_records && result.poll != Poll::ended;
+  const bool has_chunk = has_records || result.watermark.has_value();
+  std::optional<std::string> warning;
+  FollowUp due;
+  {
+    const Lock lock(*this);
+    serial_time_.add(lock.now() - claim.exclusive_since);
+    partition.metrics.read.set(extent.read);
+    partition.metrics.total.set(extent.total);
+    partition.metrics.dry.set(is_dry);
+    partition.metrics.waiting.set(result.poll == Poll::waiting);
+    const std::size_t records = has_records ? result.records : 0;
+    input.rate.settle(std::exchange(claim.max_records, records), records);
+    claim.probe = claim.probe && has_records;
 
-  if (has_records) {
-    input.note_records(partition);
-    for (Input& any : inputs_) any.notice_signals();
-    // There may be more where that came from. The lane woken does the same, so as many wake as there is work for.
-    if (const auto sleeper = std::ranges::find(out_of_work_, true); sleeper != out_of_work_.end()) {
-      *sleeper = false;
-      job_.control.workers()[static_cast<std::size_t>(sleeper - out_of_work_.begin())]->wake();
+    if (has_records) {
+      input.note_records(partition);
+      // After a probe, the partition waits until `admit` has found its place among the others.
+      if (!claim.probe) input.queue.add_ready(partition);
+    } else if (is_dry) {
+      warning = input.note_dry(partition, result.poll, lock.now(), picker_.group_of(input).neighbours_of(input));
+    } else {
+      partition.exhausted = true;
     }
-  } else if (result.poll == Poll::ended) {
-    partition.exhausted = true;
-  } else {
-    input.note_dry(partition, result.poll, now, groups_[input.role.group].highest);
-  }
 
-  if (has_records || result.watermark) {
-    claim.ticket = partition.tickets++;
-    return true;
+    if (has_chunk) {
+      claim.ticket = partition.chunks.add(claim.lane);
+    } else {
+      due = finish_claim(partition);
+    }
   }
-  after_flight(partition);
-  return false;
+  if (warning) job_.plan.warn(*warning);
+  // The lane that is woken does the same, so as many wake as there is work for.
+  if (has_records && next_work() == Uptime::min()) resting_.wake_one();
+  follow_up(due);
+  return has_chunk;
 }
 
-std::optional<ChunkStart> Scheduler::admit(std::size_t lane, const Claim& claim, const ChunkSummary& chunk,
-                                           bool keep_turn) {
+std::optional<ChunkStart> Scheduler::admit(Claim& claim, const ChunkSummary& chunk, bool keep_turn) {
   PartitionState& partition = *claim.partition;
-  SavedPartition& record = partition.record;
+  if (!partition.chunks.is_turn_of(claim.ticket)) return std::nullopt;
   Input& input = *partition.input;
-  const std::lock_guard lock(mutex_);
-  awaiting_turn_[lane] = partition.turn == claim.ticket ? Claim{} : claim;
-  if (partition.turn != claim.ticket) return std::nullopt;
-
-  const Time newest = input.rules.by_clock ? input.tick() : chunk.newest;
-  const ChunkStart start{partition.head(), input.rules.by_clock ? newest : record.newest};
-  record.newest = std::max(record.newest, newest);
-  record.next_place += chunk.decoded;
-  record.records += chunk.records;
-  record.rejected += chunk.rejected;
-  partition.shown.records.add(chunk.records);
-  partition.shown.rejected.add(chunk.rejected);
-  input.raise_watermark(partition, held_back(newest, input.rules.delay));
-  input.raise_watermark(partition, chunk.promised_watermark.value_or(minus_infinity));
-  if (chunk.records > 0) {
-    input.note_change();
-    if (!input.role.operators.empty()) {
-      partition.chunks_ahead.emplace_back(record.watermark, chunk.records);
-      partition.records_ahead += chunk.records;
-    }
+  ChunkStart start;
+  FollowUp due;
+  {
+    const Lock lock(*this);
+    claim.exclusive_since = lock.now();
+    // Only now is it certain how many records the chunk holds.
+    input.rate.settle(claim.max_records, chunk.records);
+    start = input.admit(partition, chunk);
+    picker_.group_of(input).note_chunk(partition, start.stamp.watermark, chunk.records, claim.probe);
+    if (claim.probe) input.queue.add_ready(partition);
+    if (!keep_turn) due = finish_turn(partition);
   }
-  if (!keep_turn) finish_turn(partition);
+  follow_up(due);
   return start;
 }
 
 void Scheduler::pass_turn(const Claim& claim) {
-  const std::lock_guard lock(mutex_);
-  finish_turn(*claim.partition);
-}
-
-void Scheduler::finish_turn(PartitionState& partition) {
-  ++partition.turn;
-  for (std::size_t lane = 0; partition.in_flight() && lane < awaiting_turn_.size(); ++lane) {
-    const Claim& waiting = awaiting_turn_[lane];
-    if (waiting.partition == &partition && waiting.ticket == partition.turn) job_.control.workers()[lane]->wake();
+  FollowUp due;
+  {
+    const Lock lock(*this);
+    serial_time_.add(lock.now() - claim.exclusive_since);
+    due = finish_turn(*claim.partition);
   }
-  after_flight(partition);
+  follow_up(due);
 }
 
-void Scheduler::after_flight(PartitionState& partition) {
-  --claims_in_flight_;
+Scheduler::FollowUp Scheduler::finish_turn(PartitionState& partition) {
+  const std::optional<std::size_t> lane_in_turn = partition.chunks.finish_turn();
+  FollowUp due = finish_claim(partition);
+  due.lane_in_turn = lane_in_turn;
+  return due;
+}
+
+Scheduler::FollowUp Scheduler::finish_claim(PartitionState& partition) {
   partition.input->end_if_drained(partition);
-  if (partition.record.ended && all_ended()) end_listener_->wake();
-  if (requested_.id != 0 && claims_in_flight_ == 0) make_cut();
+  return {.lane_in_turn = std::nullopt, .input_ended = partition.input->ended(), .cut_is_due = gate_.leave()};
 }
 
-void Scheduler::read_progress(std::uint64_t epoch, std::vector<Progress>& progress) {
-  const std::lock_guard lock(mutex_);
-  copy_progress(epoch, progress);
+void Scheduler::follow_up(const FollowUp& due) {
+  if (due.lane_in_turn) job_.control.workers()[*due.lane_in_turn]->wake();
+  if (due.input_ended && ended()) end_listener_->wake();
+  if (due.cut_is_due) make_cut();
 }
 
-void Scheduler::copy_progress(std::uint64_t epoch, std::vector<Progress>& progress) {
-  // A lane that has yet to send a barrier must not tell of what other lanes have read beyond it.
-  for (Input& input : inputs_)
-    progress[input.index] = issued_.id >= epoch ? cut_progress_[input.index] : input.progress();
+void Scheduler::read_progress(std::uint64_t epoch, std::vector<Progress>& progress) const {
+  for (const Input& input : inputs_) progress[input.index] = input.watermarks().published_progress();
+  // A lane that has yet to send a barrier must not tell of what other lanes have read beyond it. They do so only after
+  // it is issued, so looking in this order cannot miss it.
+  if (gate_.is_due(epoch)) progress = gate_.progress();
 }
 
 void Scheduler::request_barrier(Barrier barrier) {
-  const std::lock_guard lock(mutex_);
-  requested_ = barrier;
-  if (claims_in_flight_ == 0) make_cut();
+  FollowUp due;
+  {
+    const Lock lock(*this);
+    due.cut_is_due = gate_.close(barrier);
+  }
+  follow_up(due);
 }
 
 void Scheduler::make_cut() {
-  cut_ = {.inputs = {}, .finished = all_ended(), .version = total_version()};
-  cut_progress_.clear();
-  for (Input& input : inputs_) {
-    cut_progress_.push_back(input.progress());
+  Cut cut{.inputs = {}, .finished = ended(), .version = version()};
+  std::vector<Progress> progress;
+  for (const Input& input : inputs_) {
+    progress.push_back(input.progress());
     try {
-      if (job_.plan.checkpointed()) cut_.inputs.push_back(input.save());
+      if (job_.plan.checkpointed()) cut.inputs.push_back(input.save());
     } catch (...) {
       fail_in(job_.graph().nodes[input.role.node]);
     }
   }
-  issued_ = std::exchange(requested_, {});
-  alarm_ = Uptime::min();
-  for (std::size_t lane = 0; lane < job_.lanes(); ++lane) job_.control.workers()[lane]->wake();
+  {
+    const Lock lock(*this);
+    gate_.issue(std::move(cut), std::move(progress));
+  }
+  for (TaskLoop* worker : job_.control.workers()) worker->wake();
 }
 
-Cut Scheduler::take_cut() {
-  const std::lock_guard lock(mutex_);
-  return std::move(cut_);
-}
+bool Scheduler::ended() const { return std::ranges::all_of(inputs_, &Input::ended); }
 
-bool Scheduler::all_ended() const { return std::ranges::all_of(inputs_, &Input::ended); }
-
-std::uint64_t Scheduler::total_version() const {
+std::uint64_t Scheduler::version() const {
   std::uint64_t total = 0;
-  for (const Input& input : inputs_) total += input.version();
+  for (const Input& input : inputs_) total += input.watermarks().version();
   return total;
-}
-
-bool Scheduler::ended() {
-  const std::lock_guard lock(mutex_);
-  return all_ended();
-}
-
-std::uint64_t Scheduler::version() {
-  const std::lock_guard lock(mutex_);
-  return total_version();
 }
 
 }  // namespace weir::detail

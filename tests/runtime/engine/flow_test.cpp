@@ -31,11 +31,11 @@ class Flow : public ::testing::Test, public LiveJob {
     start(shape, small_sizes);
     pass(1s);
     EXPECT_TRUE(partition(0).paused);
-    // Each of the three workers may have had a chunk in hand.
-    EXPECT_THAT(left[0].taken, AllOf(::testing::Ge(100U), ::testing::Le(130U)));
+    // Beyond the budget are the first record, the chunk that the watermark is in, and one in each other worker's hand.
+    EXPECT_THAT(left[0].taken, AllOf(::testing::Ge(100U), ::testing::Le(131U)));
     slow.add(at(100s));
     pass(1s);
-    EXPECT_THAT(left[0].taken, AllOf(::testing::Ge(1100U), ::testing::Le(1130U)));
+    EXPECT_THAT(left[0].taken, AllOf(::testing::Ge(1100U), ::testing::Le(1131U)));
     slow.then = Poll::ended;
     pass(1s);
     EXPECT_EQ(left[0].taken, 2000U);

@@ -3,7 +3,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <deque>
+#include <functional>
 
 #include "support/memory_job.hpp"
 #include "support/stepper.hpp"
@@ -27,6 +29,12 @@ struct Log {
   std::size_t taken = 0;
   /// The answer once all are taken.
   Poll then = Poll::caught_up;
+  /// How often its partition has been asked for records, and for its number.
+  std::size_t takes = 0;
+  std::size_t numberings = 0;
+  /// Called within each `take` and `position`.
+  std::function<void()> on_take;
+  std::function<void()> on_position;
 };
 
 /// A live source, like a topic, with a partition for each log. Logs may be added while it runs.
@@ -42,7 +50,10 @@ class LogSource final : public detail::Source {
     for (Log& log : logs_) log.taken = 0;
     for (const detail::PartitionPosition& saved : start.saved)
       logs_.at(saved.number).taken = std::stoul(saved.position);
-    return discover();
+    // A source may list its partitions in any order.
+    Partitions partitions = discover();
+    if (!start.saved.empty()) std::ranges::reverse(partitions);
+    return partitions;
   }
 
   Partitions discover() override {
@@ -75,11 +86,19 @@ class LogSource final : public detail::Source {
     LogPartition(Log& log, std::string input, std::uint32_t number)
         : log_(log), input_(std::move(input)), number_(number) {}
 
-    [[nodiscard]] std::uint32_t number() const override { return number_; }
+    [[nodiscard]] std::uint32_t number() const override {
+      ++log_.numberings;
+      return number_;
+    }
     [[nodiscard]] std::string name() const override { return fmt::format("{}[{}]", input_, number_); }
-    std::string position() override { return std::to_string(log_.taken); }
+    std::string position() override {
+      if (log_.on_position) log_.on_position();
+      return std::to_string(log_.taken);
+    }
 
     detail::Taken take(detail::Chunk& erased, std::size_t max_records) override {
+      ++log_.takes;
+      if (log_.on_take) log_.on_take();
       const std::size_t count = std::min(max_records, log_.messages.size() - log_.taken);
       auto& chunk = static_cast<LogChunk&>(erased);
       chunk.partition = name();

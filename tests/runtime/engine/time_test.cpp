@@ -121,10 +121,58 @@ TEST_F(Timed, AnIdleInputThatNeverHadARecordFollowsTheOtherInput) {
   EXPECT_EQ(node("counts").watermark, detail::minus_infinity);
   left[0].add(at(1s));
   keep_busy(left[0], 12s, 3s);
-  EXPECT_EQ(partition(0, 1).watermark, at(14s));
+  expect_near(partition(0, 1).watermark, at(15s));
+  EXPECT_EQ(node("counts").watermark, at(14s));
   EXPECT_THAT(outputs["counts"], ElementsAre(counted(at(0s), 1)));
   pass(14s);
   expect_near(node("counts").watermark, at(24s));
+}
+
+TEST_F(Timed, AWhollyIdleInputFollowsItsNeighboursNewestTimeHoweverOldItsOwn) {
+  tuning.idle = 5s;
+  right.resize(2);
+  right[0].add(at(-24h));
+  right[1].add(at(-25h));
+  start(count_both, [](detail::Plan& plan) {
+    plan.tuning[0].delay = 1s;
+    plan.tuning[1].delay = 30s;
+  });
+  keep_busy(left[0], 100s, 4s);
+  EXPECT_EQ(node("counts").watermark, at(-25h - 30s));
+  keep_busy(left[0], 104s, 3s);
+  expect_near(node("counts").watermark, at(107s - 30s));
+
+  // A backfill moves much faster than the clock.
+  left[0].add(at(1000s));
+  pass(200ms);
+  expect_near(node("counts").watermark, at(1000s - 30s + 200ms));
+  EXPECT_THAT(outputs["counts"], SizeIs(3));
+  pass(3s);
+  expect_near(node("counts").watermark, at(1003s - 30s + 200ms));
+}
+
+TEST_F(Timed, APartlyIdleInputFollowsOnlyItself) {
+  tuning.idle = 5s;
+  right.resize(2);
+  right[0].add(at(-24h));
+  start(count_both);
+  for (Duration time = 0s; time < 8s; time += 1s) {
+    right[1].add(at(-23h));
+    keep_busy(left[0], time, 1s);
+  }
+  EXPECT_TRUE(partition(0, 1).idle);
+  EXPECT_EQ(partition(0, 1).watermark, at(-23h));
+}
+
+TEST_F(Timed, AWhollyIdleInputDoesNotFollowOneThatSharesNoOperator) {
+  tuning.idle = 5s;
+  right.emplace_back().add(at(-24h));
+  start([](const Stream<Ping>& one, const Stream<Ping>& other) {
+    count_pings(one);
+    count_pings(other, "others");
+  });
+  keep_busy(left[0], 0s, 8s);
+  expect_near(node("others").watermark, at(-24h + 3s));
 }
 
 TEST_F(Timed, AnOutageIsNeverSilence) {
