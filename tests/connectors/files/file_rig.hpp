@@ -10,6 +10,8 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <semaphore>
+#include <stdexcept>
 
 #include "support/sale_records.hpp"
 #include "weir/error.hpp"
@@ -32,6 +34,9 @@ struct InputSetup {
 };
 
 class OpenInput {
+  /// First, since the source's threads use it.
+  std::counting_semaphore<> wakes_{0};
+
  public:
   explicit OpenInput(const InputSetup& setup) {
     detail::PortOptions options("events", setup.options);
@@ -43,7 +48,7 @@ class OpenInput {
     start.port.shard = setup.shard;
     start.port.warn = [this](const std::string& warning) { warnings.push_back(warning); };
     start.saved = setup.saved;
-    start.wake = [] {};
+    start.wake = [this] { wakes_.release(); };
     partitions = source->open(start);
     chunk_ = source->make_chunk();
   }
@@ -58,11 +63,21 @@ class OpenInput {
     return taken.poll;
   }
 
+  /// A finite file answers `waiting` while another thread works on it, and must then wake its reader.
+  Poll take_when_ready(std::size_t partition, std::size_t max_records) {
+    Poll poll = take(partition, max_records);
+    while (poll == Poll::waiting && source->traits().finite_files) {
+      if (!wakes_.try_acquire_for(std::chrono::minutes(1))) throw std::logic_error("the source never woke its reader");
+      poll = take(partition, max_records);
+    }
+    return poll;
+  }
+
   /// Takes all that there is now.
   const Reading& drain(std::size_t max_records = 4096) {
     for (auto& partition : source->discover()) partitions.push_back(std::move(partition));
     for (std::size_t partition = 0; partition < partitions.size(); ++partition) {
-      while (take(partition, max_records) == Poll::records) {
+      while (take_when_ready(partition, max_records) == Poll::records) {
       }
     }
     return read;

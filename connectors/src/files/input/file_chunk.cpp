@@ -2,22 +2,36 @@
 
 #include <fmt/format.h>
 
+#include "files/input/range_reader.hpp"
 #include "formats/text.hpp"
 
 namespace weir::detail::decoding {
 
+void CutRecords::start(const std::shared_ptr<const TextOrigin>& from) {
+  // All the workers share the pointer's count, so it is left alone when it can be.
+  if (origin != from) origin = from;
+  if (buffer.capacity() > 4 * most_bytes_a_read) buffer = {};
+  buffer.resize(0);
+  text_start = 0;
+  records = 0;
+  drained = false;
+  uncut.reset();
+  range.reset();
+}
+
 void FileChunk::decode(Decoded& out) {
+  if (cut_.range) cut_.range->reader->fetch(cut_);
   decoded_.good.clear();
   decoded_.bad.clear();
   if (cut_.uncut) out.bad.push_back(*cut_.uncut);
-  if (cut_.text.size() == 0) return;
+  if (cut_.text().empty()) return;
 
   decoded_.records = out.records.reserve(cut_.records);
   decoded_.stride = input_.port.schema.stride;
   if (const auto& layout = cut_.origin->csv) {
-    csv_.decode(cut_.text.view(), *layout, decoded_);
+    csv_.decode(cut_.text(), *layout, decoded_);
   } else {
-    json_.decode_lines(cut_.text.view(), decoded_);
+    json_.decode_lines(cut_.text(), decoded_);
     warn_of_unseen_fields();
   }
   out.count = decoded_.good.size();
@@ -52,9 +66,7 @@ std::string FileChunk::where(RecordPlace place) const {
   return fmt::format("{}:{}", cut_.origin->name, cut_.first_line + place.line);
 }
 
-std::string_view FileChunk::bytes_at(RecordPlace place) const {
-  return cut_.text.view().substr(place.offset, place.size);
-}
+std::string_view FileChunk::bytes_at(RecordPlace place) const { return cut_.text().substr(place.offset, place.size); }
 
 std::string FileChunk::as_text(RecordPlace place) const {
   std::string_view record = bytes_at(place);

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "files/input/file_input.hpp"
 #include "formats/csv_decoder.hpp"
@@ -17,21 +18,44 @@ namespace weir::detail::decoding {
 
 /// Immutable. Chunks share it, since a followed file may be rotated while they are being decoded.
 struct TextOrigin {
+  [[nodiscard]] Framing framing() const { return csv ? csv->framing : Framing{}; }
+
   std::string name;
   /// None for JSON Lines.
   std::optional<CsvLayout> csv;
 };
 
+/// A chunk stays in a core's own cache from when it is read until it is decoded.
+inline constexpr std::size_t most_bytes_a_read = 256 << 10;
+
+class RangeReader;
+
+/// Bytes of a file that have been handed out, and not yet read.
+struct FileRange {
+  RangeReader* reader = nullptr;
+  std::uint64_t ticket = 0;
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  std::size_t max_records = 0;
+};
+
 struct CutRecords {
+  /// Empties it, for records of `from`.
+  void start(const std::shared_ptr<const TextOrigin>& from);
+  /// Each record with its line end. It is padded.
+  [[nodiscard]] std::string_view text() const { return buffer.view().substr(text_start); }
+
   std::shared_ptr<const TextOrigin> origin;
-  /// Each record with its line end.
-  PaddedText text;
+  PaddedText buffer;
+  std::size_t text_start = 0;
   std::size_t records = 0;
   std::uint64_t first_line = 0;
   /// There were no more records to take at the time.
   bool drained = false;
-  /// Instead of `text`: a record that could not be cut out whole.
+  /// Instead of text: a record that could not be cut out whole.
   std::optional<BadRecord> uncut;
+  /// Instead of text: where to fetch it from.
+  std::optional<FileRange> range;
 };
 
 class FileChunk final : public Chunk {

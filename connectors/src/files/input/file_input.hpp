@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "files/input/read_ahead.hpp"
 #include "formats/field_reader.hpp"
 #include "weir/detail/port.hpp"
 
@@ -21,6 +22,7 @@ struct FileInput {
   std::optional<char> decimal_mark;
   /// For each field: some JSON record has had it, or a warning has said that none has.
   mutable std::vector<std::atomic<bool>> accounted_for;
+  mutable ReadAhead read_ahead;
 
   void warn(const std::string& message) const {
     if (port.warn) port.warn(message);

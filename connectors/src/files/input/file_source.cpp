@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <set>
 
 #include "files/input/file_chunk.hpp"
 #include "files/input/file_names.hpp"
@@ -25,6 +26,11 @@ bool is_pipe_path(const std::string& path) {
 }
 
 std::string_view last_part_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+bool has_name(const std::set<std::string>& names, const std::string& name) { return names.contains(name); }
+bool has_name(const std::vector<std::string>& sorted, const std::string& name) {
+  return std::ranges::binary_search(sorted, name);
+}
 
 class FileSource final : public Source {
  public:
@@ -159,7 +165,7 @@ class FileSource final : public Source {
     Partitions partitions;
     for (const PartitionPosition& partition : saved) {
       partitions.push_back(open_followed_file(input_, claims_, named(partition.name, partition.number), &partition));
-      known_.insert(std::ranges::upper_bound(known_, partition.name), partition.name);
+      known_.insert(partition.name);
       next_number_ = std::max(next_number_, partition.number + 1);
     }
     for (const std::string& path : paths_) {
@@ -172,10 +178,10 @@ class FileSource final : public Source {
   }
 
   /// Whether `path` is an earlier file under one of the sorted names `live`, whose partition answers for it.
-  static bool is_rotation(const std::string& path, const std::vector<std::string>& live) {
+  static bool is_rotation(const std::string& path, const auto& live) {
     for (std::size_t end = 0; (end = path.find_first_of(".-_", end + 1)) != std::string::npos;) {
       const std::string start = path.substr(0, end);
-      if (is_rotated_name(path, start) && std::ranges::binary_search(live, start)) return true;
+      if (is_rotated_name(path, start) && has_name(live, start)) return true;
     }
     return false;
   }
@@ -183,10 +189,10 @@ class FileSource final : public Source {
   Partitions follow_new_files(const std::vector<std::string>& paths) {
     Partitions partitions;
     for (const std::string& path : paths) {
-      if (std::ranges::binary_search(known_, path) || is_rotation(path, paths) || is_rotation(path, known_)) continue;
+      if (known_.contains(path) || is_rotation(path, paths) || is_rotation(path, known_)) continue;
       const auto file = is_pipe_path(path) ? std::nullopt : InputFile::open_if_present(path);
       if (!file || claims_.is_claimed(*file)) continue;
-      known_.insert(std::ranges::upper_bound(known_, path), path);
+      known_.insert(path);
       if (format_of(path)) {
         partitions.push_back(open_followed_file(input_, claims_, named(path, next_number_++), nullptr));
       } else {
@@ -207,8 +213,8 @@ class FileSource final : public Source {
   FileInput input_;
 
   FileClaims claims_;
-  /// The followed names, sorted.
-  std::vector<std::string> known_;
+  /// The followed names.
+  std::set<std::string> known_;
   std::uint32_t next_number_ = 0;
 };
 

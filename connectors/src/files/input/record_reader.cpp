@@ -6,12 +6,11 @@
 #include <utility>
 
 #include "formats/text.hpp"
+#include "weir/detail/assert.hpp"
 
 namespace weir::detail::decoding {
 namespace {
 
-/// A chunk stays in a core's own cache between `take` and `decode`.
-constexpr std::size_t most_bytes_a_read = 256 << 10;
 constexpr std::size_t fewest_bytes_a_read = 1 << 10;
 
 /// Leaves `from` empty. A short text is copied, so that the chunk's large buffer stays with the chunk.
@@ -32,11 +31,9 @@ RecordReader::RecordReader(const FileInput& input, std::string name, Format form
 
 Taken RecordReader::take(CutRecords& into, std::size_t max_records) {
   if (const Poll poll = prepare(); poll != Poll::records) return {.poll = poll};
-  if (into.origin != origin_) into.origin = origin_;
+  into.start(origin_);
   into.first_line = place_.lines + 1;
-  into.uncut.reset();
-  PaddedText& text = into.text;
-  if (text.capacity() > 4 * most_bytes_a_read) text = {};
+  PaddedText& text = into.buffer;
   if (place_.in_long_line) return skip_long_line(into);
 
   move_text(unfinished_, text);
@@ -72,19 +69,20 @@ Taken RecordReader::take(CutRecords& into, std::size_t max_records) {
 
 /// `text_bytes` leaves out the line end that is added at the end of a file.
 Taken RecordReader::hand_over(CutRecords& into, const RecordCutter& cutter, std::size_t text_bytes) {
-  const std::string_view text = into.text.view().substr(0, text_bytes);
+  const std::string_view text = into.buffer.view().substr(0, text_bytes);
   const std::size_t used = std::min(cutter.bytes(), text_bytes);
   pass(text.substr(0, used), cutter.lines());
   text_.unread(text.substr(used));
-  into.text.resize(cutter.bytes());
+  into.buffer.resize(cutter.bytes());
   into.records = cutter.records();
   usual_record_bytes_ = cutter.bytes() / cutter.records();
+  has_taken_ = true;
   return {.poll = Poll::records, .records = cutter.records()};
 }
 
 /// The record has no end. Only its first line is given up, since a stray quote must not cost the records after it.
 Taken RecordReader::reject_first_line(CutRecords& into, std::size_t text_bytes, bool ended) {
-  const std::string_view text = into.text.view().substr(0, text_bytes);
+  const std::string_view text = into.buffer.view().substr(0, text_bytes);
   std::string_view line = text.substr(0, text.find(framing_.line_end));
   const std::size_t used = std::min(line.size() + 1, text.size());
   place_.in_long_line = line.size() > max_record_bytes;
@@ -107,14 +105,13 @@ Taken RecordReader::reject_first_line(CutRecords& into, std::size_t text_bytes, 
     bad.reason = fmt::format("found {}, expected its open quote to close {}", quoted_excerpt(bad.text),
                              ended ? "before the end of the file" : "within " + limit);
   }
-  into.text.resize(0);
+  into.buffer.resize(0);
   return {.poll = Poll::records, .records = 1};
 }
 
 /// Each call skips a piece, and passes for a take of one empty row so that the next call comes at once.
 Taken RecordReader::skip_long_line(CutRecords& into) {
-  into.text.resize(0);
-  const std::span<char> room = into.text.room(most_bytes_a_read);
+  const std::span<char> room = into.buffer.room(most_bytes_a_read);
   const Fetched fetched = text_.read(room);
   if (fetched.bytes == 0) return {.poll = fetched.poll};
   const std::string_view text(room.data(), fetched.bytes);
@@ -131,6 +128,28 @@ void RecordReader::pass(std::string_view text, std::size_t lines) {
   extend_tail(tail_, text);
   place_.offset += text.size();
   place_.lines += lines;
+}
+
+void RecordReader::read_ahead_if_converted() {
+  if (converted_ && !reads_ahead_) reads_ahead_ = input_.read_ahead.try_to_start(text_, input_.wake);
+}
+
+bool RecordReader::can_jump() const {
+  return has_taken_ && !converted_ && head_.size() == fingerprint_bytes && !place_.in_long_line &&
+         place_.single_lines_until <= place_.offset && unfinished_.size() == 0;
+}
+
+RecordBoundary RecordReader::boundary() const {
+  return {.offset = place_.offset, .lines = place_.lines, .tail = tail_, .usual_record_bytes = usual_record_bytes_};
+}
+
+void RecordReader::jump_to(const RecordBoundary& boundary) {
+  const bool moved = can_jump() && text_.seek(boundary.offset);
+  assert_that(moved, "only a reader of a plain file jumps, between records");
+  place_.offset = boundary.offset;
+  place_.lines = boundary.lines;
+  tail_ = boundary.tail;
+  usual_record_bytes_ = boundary.usual_record_bytes;
 }
 
 TextPlace RecordReader::place() const {

@@ -14,6 +14,15 @@
 
 namespace weir::detail::decoding {
 
+/// A place between two records, with what a reader needs to go on from there.
+struct RecordBoundary {
+  std::uint64_t offset = 0;
+  std::uint64_t lines = 0;
+  /// The last `fingerprint_bytes` before it.
+  std::string tail;
+  std::size_t usual_record_bytes = 0;
+};
+
 class RecordReader {
  public:
   /// `input` outlives it. `finite`: the stream is a file that is whole, so its first records may be sampled.
@@ -31,6 +40,21 @@ class RecordReader {
   [[nodiscard]] TextPlace place() const;
   /// Whether anything after the header has been taken.
   [[nodiscard]] bool is_past_header() const { return place_.offset > header_bytes_; }
+  [[nodiscard]] std::uint64_t offset() const { return place_.offset; }
+  /// Whether the text is decompressed or was UTF-16, so that its offsets are not those of the stream.
+  [[nodiscard]] bool is_converted() const { return converted_; }
+
+  /// Moves the conversion of a finite file to another thread, if one is free. From then on `take` may answer
+  /// `Poll::waiting`.
+  void read_ahead_if_converted();
+
+  // These let a `RangeReader` read on in its place.
+  /// Whether records that follow can be cut out of the stream with no knowledge of what came before.
+  [[nodiscard]] bool can_jump() const;
+  [[nodiscard]] RecordBoundary boundary() const;
+  void jump_to(const RecordBoundary& boundary);
+  [[nodiscard]] std::size_t usual_record_bytes() const { return usual_record_bytes_; }
+  [[nodiscard]] const std::shared_ptr<const TextOrigin>& origin() const { return origin_; }
 
  private:
   enum class Stage : std::uint8_t { compression, encoding, header, records };
@@ -53,6 +77,8 @@ class RecordReader {
   bool finite_;
   Lookahead text_;
   Stage stage_ = Stage::compression;
+  bool converted_ = false;
+  bool reads_ahead_ = false;
   /// How much text the last search for the header had, if it found none.
   std::size_t searched_bytes_ = 0;
   bool warned_of_header_ = false;
@@ -63,7 +89,9 @@ class RecordReader {
   TextPlace place_;
   std::string head_;
   std::string tail_;
+  /// A guess, until a chunk has been taken.
   std::size_t usual_record_bytes_ = 32;
+  bool has_taken_ = false;
   /// A record whose end has not arrived, with its scan, so that a long one is not scanned again for every piece.
   PaddedText unfinished_;
   RecordCutter unfinished_scan_;

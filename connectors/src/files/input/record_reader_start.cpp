@@ -61,8 +61,10 @@ Poll RecordReader::find_layers() {
       const bool cut_short = finite_ && start.size() < signature_bytes;
       if (start.starts_with("\x1F\x8B") || (cut_short && name_.ends_with(".gz"))) {
         text_ = Lookahead(make_gzip_stream(name_, std::move(text_)));
+        converted_ = true;
       } else if (starts_zstd_frame(start) || (cut_short && name_.ends_with(".zst"))) {
         text_ = Lookahead(make_zstd_stream(name_, std::move(text_)));
+        converted_ = true;
       }
       continue;
     }
@@ -73,6 +75,7 @@ Poll RecordReader::find_layers() {
     stage_ = Stage::header;
     if (const auto big_endian = utf16_is_big_endian(start)) {
       text_ = Lookahead(make_utf16_stream(name_, std::move(text_), *big_endian));
+      converted_ = true;
     }
   }
   return Poll::records;
