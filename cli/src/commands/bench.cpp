@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <condition_variable>
+#include <ctime>
 #include <mutex>
 #include <set>
 
@@ -25,6 +26,8 @@ constexpr double well_used = 0.7;
 struct Trial {
   unsigned workers = 0;
   double seconds = 0;
+  /// Of all the process's threads.
+  double cpu_seconds = 0;
   detail::Status status;
 
   [[nodiscard]] double speed() const { return static_cast<double>(status.records_in) / seconds; }
@@ -33,6 +36,10 @@ struct Trial {
     double total = 0;
     for (const auto& worker : status.workers) total += worker.busy_seconds;
     return total / (seconds * workers);
+  }
+  /// The share of the CPU time. Serial work is timed by the wall clock, so on a crowded machine it could seem more.
+  [[nodiscard]] double serial() const {
+    return cpu_seconds > 0 ? std::min(status.serial_seconds / cpu_seconds, 1.0) : 0;
   }
 };
 
@@ -81,18 +88,21 @@ class Runner {
     std::stop_source stop;
     const std::stop_callback on_signal(signals_.token(), [&stop] { stop.request_stop(); });
     double started_at = 0;
+    double cpu_seconds = 0;
     const auto start_timer = [&](const detail::Execution& execution) {
       started_at = execution.status().seconds;
-      return std::jthread([&](const std::stop_token& done) {
+      return std::jthread([&, cpu_start = std::clock()](const std::stop_token& done) {
         std::mutex mutex;
         std::unique_lock lock(mutex);
         const std::chrono::duration<double> limit(std::min(command_.seconds, 1e9));
         std::condition_variable_any().wait_for(lock, done, limit, [] { return false; });
         if (!done.stop_requested()) stop.request_stop();
+        std::condition_variable_any().wait(lock, done, [] { return false; });
+        cpu_seconds = static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC;
       });
     };
     const auto status = detail::run_plan(plan(workers), {.stop = stop.get_token(), .on_started = start_timer});
-    return {workers, status.seconds - started_at, status};
+    return {workers, status.seconds - started_at, cpu_seconds, status};
   }
 
  private:
@@ -142,19 +152,22 @@ std::vector<Stage> stages_of(const Trial& trial, const std::vector<detail::Node>
 }
 
 Table speed_table(const std::vector<Trial>& trials, const std::vector<detail::Node>& nodes) {
-  Table table{{"workers", "records/s", "speed-up", "seconds", "busy", "limited by"}};
+  Table table{{"workers", "records/s", "speed-up", "seconds", "busy", "serial", "limited by"}};
   for (const Trial& trial : trials) {
     const Stage costliest = stages_of(trial, nodes).front();
     table.push_back({std::to_string(trial.workers), with_commas(static_cast<std::uint64_t>(trial.speed())),
                      fmt::format("{:.2f}", trial.speed() / trials.front().speed()),
                      fmt::format("{:.3f}", trial.seconds), percent(trial.busy()),
+                     fmt::format("{:.1f}%", 100 * trial.serial()),
                      fmt::format("{} ({} of the work)", costliest.name, percent(costliest.share))});
   }
   return table;
 }
 
 std::string caveats(const std::vector<Trial>& trials, const BenchCommand& command) {
-  std::string text;
+  std::string text =
+      "\nSerial is the share of the CPU time that only one thread at a time can do. It is a bound on what more cores "
+      "could give, and no speed-up.";
   if (!std::ranges::all_of(trials, [](const Trial& trial) { return trial.status.finished; })) {
     text +=
         fmt::format("\nRuns were stopped after {} s, with windows still open; --seconds allows more.", command.seconds);
@@ -171,7 +184,7 @@ std::string caveats(const std::vector<Trial>& trials, const BenchCommand& comman
         "file, or few partitions of the job's own source), a rate, or few or hot keys.",
         idle->workers, percent(1 - idle->busy()));
   }
-  return text.empty() ? text : '\n' + text;
+  return '\n' + text;
 }
 
 std::string report(const std::vector<Trial>& trials, const std::vector<detail::Node>& nodes,

@@ -83,6 +83,7 @@ Status gather_status(const JobContext& job, const Wiring& wiring, const Schedule
     }
   }
   mark_those_holding_back(scheduler, status.inputs);
+  status.serial_seconds = to_seconds(scheduler.serial_time());
   for (std::size_t node = 0; node < job.graph().nodes.size(); ++node) {
     status.records_late += status.nodes.emplace_back(node_status(job, wiring, node, started)).late;
   }
