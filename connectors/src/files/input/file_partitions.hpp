@@ -25,9 +25,9 @@ class FilePartition : public Partition {
   NamedFile file_;
 };
 
-/// A regular file, read to its end. Without `keep_open` it holds no descriptor between reads.
+/// A regular file, read to its end. Unless it is `one_of_few`, it holds no descriptor between reads.
 std::unique_ptr<Partition> open_finite_file(const FileInput& input, NamedFile file, const PartitionPosition* saved,
-                                            bool keep_open);
+                                            bool one_of_few);
 
 /// Standard input, a pipe or a device.
 std::unique_ptr<Partition> open_pipe(const FileInput& input, NamedFile file, const PartitionPosition* saved);

@@ -31,7 +31,7 @@ class FiniteFile::Stream final : public ByteStream {
   FiniteFile& file_;
 };
 
-FiniteFile::FiniteFile(std::string path, bool keep_open) : path_(std::move(path)), keep_open_(keep_open) {
+FiniteFile::FiniteFile(std::string path) : path_(std::move(path)) {
   const FileStatus status = InputFile(path_).status();
   inode_ = status.st_ino;
   size_ = static_cast<std::uint64_t>(status.st_size);
@@ -43,12 +43,15 @@ InputFile FiniteFile::open() const {
   return file;
 }
 
+void FiniteFile::hold_open() {
+  if (!kept_) kept_.emplace(open());
+}
+
 void FiniteFile::read_at(std::uint64_t offset, std::span<char> into) const {
   if ((kept_ ? kept_->read_at(offset, into) : open().read_at(offset, into)) < into.size()) fail_as_changed();
 }
 
 std::unique_ptr<ByteStream> FiniteFile::open_stream() {
-  if (keep_open_ && !kept_) kept_.emplace(open());
   stream_offset_ = 0;
   return std::make_unique<Stream>(*this);
 }

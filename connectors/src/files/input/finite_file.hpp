@@ -15,18 +15,18 @@ namespace weir::detail::decoding {
 
 class FiniteFile {
  public:
-  /// With `keep_open` it holds a descriptor from `open_stream` until `close`. Otherwise it opens the file for each
-  /// read.
-  FiniteFile(std::string path, bool keep_open);
+  explicit FiniteFile(std::string path);
+
+  /// Between these two it holds a descriptor. Otherwise it opens the file for each read.
+  void hold_open();
+  void close() { kept_.reset(); }
 
   [[nodiscard]] std::uint64_t size() const { return size_; }
-  /// Fills `into`, which lies within `size`. Any number of threads may call it, but not beside `open_stream` or
-  /// `close`.
+  /// Fills `into`, which lies within `size`. Any number of threads may call it, while no descriptor comes or goes.
   void read_at(std::uint64_t offset, std::span<char> into) const;
 
   /// Reads from the start. There is one stream at a time, and the file outlives it.
   std::unique_ptr<ByteStream> open_stream();
-  void close() { kept_.reset(); }
   /// How far the last stream has read. Any thread may ask.
   [[nodiscard]] std::uint64_t stream_offset() const { return stream_offset_.load(std::memory_order_relaxed); }
 
@@ -38,7 +38,6 @@ class FiniteFile {
   [[nodiscard]] InputFile open() const;
 
   std::string path_;
-  bool keep_open_;
   std::uint64_t inode_ = 0;
   std::uint64_t size_ = 0;
   std::optional<InputFile> kept_;

@@ -1,8 +1,9 @@
-// A regular file that is read to its end. An input may have thousands, so one that waits for its turn, or has ended,
-// holds no buffer or decompressor.
+// A regular file that is read to its end. An input may have thousands, and then one that waits for its turn, or has
+// ended, holds no buffer or decompressor.
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -20,30 +21,39 @@ namespace {
 constexpr std::size_t most_records_of_a_probe = 16;
 /// So much text is soon decompressed again.
 constexpr std::uint64_t most_bytes_to_read_again = 64 << 10;
-/// A file that has proved this long is worth a thread.
-constexpr std::uint64_t bytes_before_reading_ahead = 256 << 10;
+/// It is worth reading in ranges, or converting on a thread.
+constexpr std::uint64_t bytes_of_a_large_file = 256 << 10;
+/// Ranges are sized by the length of the records, which one short chunk shows well enough.
+constexpr std::size_t records_to_measure = 512;
 
 class FiniteFilePartition final : public FilePartition {
  public:
-  FiniteFilePartition(const FileInput& shared, NamedFile named, const PartitionPosition* saved, bool keep_open)
-      : FilePartition(shared, std::move(named)), bytes_(file().path, keep_open), ranges_(bytes_, shared.wake) {
+  FiniteFilePartition(const FileInput& shared, NamedFile named, const PartitionPosition* saved, bool one_of_few)
+      : FilePartition(shared, std::move(named)),
+        one_of_few_(one_of_few),
+        bytes_(file().path),
+        ranges_(bytes_, shared.wake) {
     if (saved != nullptr) resume(*saved);
     if (place_.offset > 0 || ended_) return;
     if (bytes_.size() == 0) shared.warn(fmt::format("{} is empty", name()));
     // A wrong header is an error of the start, before any output is replaced.
     start_reader().prepare();
-    reader_.reset();
-    bytes_.close();
+    if (!keeps_reader()) reader_.reset();
   }
 
   Taken take(Chunk& chunk, std::size_t max_records) override {
     if (ended_) return {.poll = Poll::ended};
-    const bool is_probe = !reader_ && place_.offset == 0 && max_records <= most_records_of_a_probe;
+    const std::uint64_t earlier_takes = takes_++;
+    const bool is_probe = earlier_takes == 0 && place_.offset == 0 && max_records <= most_records_of_a_probe;
+    if (earlier_takes < 2 && bytes_.size() >= bytes_of_a_large_file && !(reader_ && reader_->can_jump())) {
+      max_records = std::min(max_records, records_to_measure);
+    }
+    if (one_of_few_) bytes_.hold_open();
     if (!reader_ && !start_reader().resume(place_)) bytes_.fail_as_changed();
 
     CutRecords& cut = FileChunk::records_of(chunk);
     if (const std::optional<Taken> range = ranges_.take(*reader_, cut, max_records)) return *range;
-    if (reader_->offset() >= bytes_before_reading_ahead) reader_->read_ahead_if_converted();
+    if (reader_->offset() >= bytes_of_a_large_file) reader_->read_ahead_if_converted();
     const Taken taken = reader_->take(cut, max_records);
     if (taken.poll == Poll::ended) {
       finish();
@@ -86,11 +96,14 @@ class FiniteFilePartition final : public FilePartition {
     }
   }
 
+  /// A plain file's reader is small, and finding the header again would cost more than a few of them hold.
+  [[nodiscard]] bool keeps_reader() const { return one_of_few_ && !reader_->is_converted(); }
+
   /// Drops the reader until the next take, if it costs little to get back to its place.
   void put_aside() {
     if (!reader_->is_converted() && reader_->offset() == bytes_.size()) {
       finish();
-    } else if (!reader_->is_converted() || reader_->offset() <= most_bytes_to_read_again) {
+    } else if (!keeps_reader() && (!reader_->is_converted() || reader_->offset() <= most_bytes_to_read_again)) {
       drop_reader();
     }
   }
@@ -106,19 +119,21 @@ class FiniteFilePartition final : public FilePartition {
     reader_.reset();
   }
 
+  bool one_of_few_;
   FiniteFile bytes_;
   RangeReader ranges_;
   /// While it is null, `place_` holds.
   std::unique_ptr<RecordReader> reader_;
   TextPlace place_;
+  std::uint64_t takes_ = 0;
   bool ended_ = false;
 };
 
 }  // namespace
 
 std::unique_ptr<Partition> open_finite_file(const FileInput& input, NamedFile file, const PartitionPosition* saved,
-                                            bool keep_open) {
-  return std::make_unique<FiniteFilePartition>(input, std::move(file), saved, keep_open);
+                                            bool one_of_few) {
+  return std::make_unique<FiniteFilePartition>(input, std::move(file), saved, one_of_few);
 }
 
 }  // namespace weir::detail::decoding
