@@ -47,8 +47,8 @@ struct Decoded {
 class Chunk {
  public:
   virtual ~Chunk() = default;
-  /// Runs beside `take` on the same partition and beside other chunks' `decode`. Throws only for a fault of the
-  /// whole input.
+  /// Follows its `take` at once, and may do the reading that `take` left. Runs beside `take` on the same partition and
+  /// beside other chunks' `decode`. Throws only for a fault of the whole input.
   virtual void decode(Decoded& out) = 0;
   /// These three describe the good record `index` of the last `decode`. They are called seldom, in no fixed order.
   [[nodiscard]] virtual std::string where(std::size_t index) = 0;
@@ -59,7 +59,7 @@ class Chunk {
 
 struct Taken {
   Poll poll = Poll::waiting;
-  /// With `Poll::records`: how many the chunk holds, for `rate`. It may count rows that turn out empty.
+  /// With `Poll::records`: the most that the chunk holds, for `rate`. It may turn out to hold fewer, or none.
   std::size_t records = 0;
   /// Raises the partition's watermark once this chunk, if any, has been read.
   std::optional<Time> watermark{};
@@ -74,9 +74,10 @@ class Partition {
   /// For messages and metrics: a file's name, or `topic[3]`.
   [[nodiscard]] virtual std::string name() const = 0;
   /// Never waits. Moves from 1 to `max_records` records into `chunk`, or says why not. After `caught_up` or
-  /// `waiting` it is called again on `SourceStart::wake`, and in any case within about 50 ms.
+  /// `waiting` it is called again on `SourceStart::wake`, and in any case within about 50 ms. Hundreds of quiet
+  /// partitions of a live source are each asked less often.
   virtual Taken take(Chunk& chunk, std::size_t max_records) = 0;
-  /// Where a restart goes on: just past all that was taken.
+  /// Where a restart goes on: just past all that was taken. Every chunk has been decoded by then.
   [[nodiscard]] virtual std::string position() = 0;
 
   struct Extent {
@@ -124,7 +125,7 @@ class Source {
   virtual Partitions open(const SourceStart& start) = 0;
   /// Called after `open`, once for each worker.
   virtual std::unique_ptr<Chunk> make_chunk() = 0;
-  /// Partitions that have appeared since the last call. Called on endless sources a few times a second, by one
+  /// Partitions that have appeared since the last call. Called on endless sources up to four times a second, by one
   /// worker at a time and beside `take`. Never waits.
   virtual Partitions discover() { return {}; }
   /// These positions are durable. Called off the workers, beside `take`.
