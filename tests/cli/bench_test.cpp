@@ -23,6 +23,7 @@ TEST_F(Bench, ReportsEachWorkerCountAndItsCostliestStage) {
               says("window: 3 records, the median of 2 runs", "input events", "operator window", "output results"));
   EXPECT_THAT(outcome.out,
               ContainsRegex("\n +1 +[0-9,]+ +1\\.00 .* \\([0-9]+% of the work\\)\n +3 +[0-9,]+ .*of the work"));
+  EXPECT_THAT(outcome.out, ContainsRegex("busy +serial .*% +[0-9]+\\.[0-9]% .*no speed-up"));
   EXPECT_THAT(outcome.out, ::testing::Not(says("window_start")));
 }
 

@@ -134,6 +134,8 @@ struct Status {
   std::vector<OutputStatus> outputs;
   std::vector<WorkerStatus> workers;
   CheckpointStatus checkpoints;
+  /// Spent on what only one thread at a time can do: a partition's `take`, an ordered turn, the scheduler's lock.
+  double serial_seconds = 0;
 };
 
 }  // namespace weir::detail
