@@ -56,6 +56,20 @@ class FaultyDisk::OpenFile final : public detail::File {
     if (fails) throw_fault();
   }
 
+  void clear() override {
+    if (disk_.strikes()) throw_fault();
+    if (disk_.on_truncate) disk_.on_truncate(path_);
+    inode_->cached.clear();
+    inode_->unsynced.push_back({true, 0, ""});
+  }
+
+  [[nodiscard]] bool is_at_its_path() const override {
+    const auto found = disk_.names_.find(path_);
+    return found != disk_.names_.end() && found->second == inode_;
+  }
+
+  [[nodiscard]] bool try_lock() override { return true; }
+
   void sync() override {
     if (disk_.strikes()) {
       // As Linux does: the pages that could not be written are marked clean, and no later sync writes them.
@@ -138,16 +152,15 @@ void FaultyDisk::change_name(NameChange change) {
 
 std::unique_ptr<detail::File> FaultyDisk::open(const std::string& path, detail::OpenMode mode) {
   const bool replaces = mode == detail::OpenMode::replace;
-  if (!names_.contains(path)) {
-    if (!replaces || !directories_.contains(detail::parent_directory(path))) throw Error("no such file: " + path);
+  const bool existed = names_.contains(path);
+  if (!existed) {
+    const bool creates = replaces || mode == detail::OpenMode::create;
+    if (!creates || !directories_.contains(detail::parent_directory(path))) throw Error("no such file: " + path);
     change_name({"", path, std::make_shared<Inode>()});
-  } else if (replaces) {
-    if (strikes()) throw_fault();
-    if (on_truncate) on_truncate(path);
-    names_[path]->cached.clear();
-    names_[path]->unsynced.push_back({true, 0, ""});
   }
-  return std::make_unique<OpenFile>(*this, path, names_[path]);
+  auto file = std::make_unique<OpenFile>(*this, path, names_[path]);
+  if (existed && replaces) file->clear();
+  return file;
 }
 
 detail::FileKind FaultyDisk::kind(const std::string& path) {

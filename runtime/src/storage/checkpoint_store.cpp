@@ -46,8 +46,12 @@ class CheckpointStore::Impl {
   [[nodiscard]] const std::optional<Manifest>& latest() const { return published_.checkpoint; }
 
   [[nodiscard]] std::string read(const Segment& segment) const {
-    return segment.size == 0 ? std::string() : file_of(segment).read(segment);
+    std::string bytes;
+    if (segment.size > 0) pin(segment).read(bytes);
+    return bytes;
   }
+
+  [[nodiscard]] PinnedSegment pin(const Segment& segment) const { return file_of(segment).pin(segment); }
 
   Segment add(std::span<const std::string_view> parts) {
     begin_change();
@@ -90,11 +94,19 @@ class CheckpointStore::Impl {
     return fmt::format("{}{}{}", directory_, directory_.ends_with('/') ? "" : "/", name);
   }
 
+  /// Earlier releases lock only the directory, and NFS shares only the locks of files. The lock file is never removed,
+  /// or two processes could each hold a file of that name.
+  bool try_lock() {
+    lock_ = files_.try_lock(directory_);
+    if (!lock_) return false;
+    files_.check_writable(directory_);
+    lock_file_ = files_.open(path_of(lock_file_name), OpenMode::create);
+    return lock_file_->try_lock();
+  }
+
   void open_exclusive() {
     files_.make_directory(directory_);
-    lock_ = files_.try_lock(directory_);
-    if (!lock_) throw Error(fmt::format("the checkpoint directory {} is in use by another process", directory_));
-    files_.check_writable(directory_);
+    if (!try_lock()) throw Error(fmt::format("the checkpoint directory {} is in use by another process", directory_));
     const std::optional<std::string> manifest = read_manifest();
     if (!manifest) return;
     load_manifest(*manifest);
@@ -240,6 +252,7 @@ class CheckpointStore::Impl {
   FileSystem& files_;
   std::string directory_;
   std::unique_ptr<DirectoryLock> lock_;
+  std::unique_ptr<File> lock_file_;
   ManifestFile published_;
   /// 0 while the directory has no manifest.
   std::uint64_t manifest_size_ = 0;
@@ -256,6 +269,7 @@ CheckpointStore::~CheckpointStore() = default;
 
 const std::optional<Manifest>& CheckpointStore::latest() const { return impl_->latest(); }
 std::string CheckpointStore::read(const Segment& segment) const { return impl_->read(segment); }
+PinnedSegment CheckpointStore::pin(const Segment& segment) const { return impl_->pin(segment); }
 Segment CheckpointStore::add(std::span<const std::string_view> parts) { return impl_->add(parts); }
 void CheckpointStore::publish(Manifest manifest) { impl_->publish(std::move(manifest)); }
 std::uint64_t CheckpointStore::bytes_on_disk() const { return impl_->bytes_on_disk(); }

@@ -24,7 +24,26 @@ class RunningChecksum {
   std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state_{XXH3_createState(), &XXH3_freeState};
 };
 
+void fill_from(const File& file, const std::string& path, std::uint64_t offset, std::span<char> into) {
+  if (file.read(offset, into) != into.size()) throw_damaged_checkpoint(path, "it has been cut short");
+}
+
+void expect_checksum(const std::string& path, const Segment& segment, std::uint64_t found) {
+  if (found == segment.checksum) return;
+  throw_damaged_checkpoint(
+      path, fmt::format("the {} bytes at offset {} do not match their checksum", segment.size, segment.offset));
+}
+
 }  // namespace
+
+PinnedSegment::PinnedSegment(std::shared_ptr<const File> file, std::string path, const Segment& segment)
+    : file_(std::move(file)), path_(std::move(path)), segment_(segment) {}
+
+void PinnedSegment::read(std::string& bytes) const {
+  bytes.resize(segment_.size);
+  fill_from(*file_, path_, segment_.offset, bytes);
+  expect_checksum(path_, segment_, XXH3_64bits(bytes.data(), bytes.size()));
+}
 
 DataFile::DataFile(FileSystem& files, std::string path, std::uint64_t number)
     : path_(std::move(path)), number_(number), file_(files.open(path_, OpenMode::replace)) {}
@@ -52,12 +71,12 @@ void DataFile::scan(const Segment& segment, Consume consume) const {
   RunningChecksum checksum;
   for (std::uint64_t done = 0; done < segment.size; done += block_bytes) {
     buffer.resize(std::min(segment.size - done, block_bytes));
-    fill(segment.offset + done, buffer);
+    fill_from(*file_, path_, segment.offset + done, buffer);
     const std::string_view block(buffer.data(), buffer.size());
     checksum.add(block);
     consume(done, block);
   }
-  expect_checksum(segment, checksum.value());
+  expect_checksum(path_, segment, checksum.value());
 }
 
 Segment DataFile::append(std::span<const std::string_view> parts) {
@@ -76,28 +95,11 @@ Segment DataFile::append_copy(const DataFile& from, const Segment& segment) {
   return record(segment.size, segment.checksum);
 }
 
-std::string DataFile::read(const Segment& segment) const {
-  std::string bytes(segment.size, '\0');
-  fill(segment.offset, bytes);
-  expect_checksum(segment, XXH3_64bits(bytes.data(), bytes.size()));
-  return bytes;
-}
-
 void DataFile::verify(const Segment& segment) const {
   scan(segment, [](std::uint64_t, std::string_view) {});
 }
 
 bool DataFile::holds(const Segment& segment) const { return std::ranges::binary_search(segments_, segment); }
-
-void DataFile::fill(std::uint64_t offset, std::span<char> into) const {
-  if (file_->read(offset, into) != into.size()) throw_damaged_checkpoint(path_, "it has been cut short");
-}
-
-void DataFile::expect_checksum(const Segment& segment, std::uint64_t found) const {
-  if (found == segment.checksum) return;
-  throw_damaged_checkpoint(
-      path_, fmt::format("the {} bytes at offset {} do not match their checksum", segment.size, segment.offset));
-}
 
 Segment DataFile::record(std::uint64_t size, std::uint64_t checksum) {
   segments_.push_back({number_, size_, size, checksum});

@@ -25,8 +25,8 @@ class DataFile {
   Segment append_copy(const DataFile& from, const Segment& segment);
   void sync() { file_->sync(); }
 
-  /// Both throw if the bytes do not match the checksum.
-  [[nodiscard]] std::string read(const Segment& segment) const;
+  [[nodiscard]] PinnedSegment pin(const Segment& segment) const { return {file_, path_, segment}; }
+  /// Throws if the bytes do not match the checksum.
   void verify(const Segment& segment) const;
 
   [[nodiscard]] bool holds(const Segment& segment) const;
@@ -37,13 +37,11 @@ class DataFile {
  private:
   template <class Consume>
   void scan(const Segment& segment, Consume consume) const;
-  void fill(std::uint64_t offset, std::span<char> into) const;
-  void expect_checksum(const Segment& segment, std::uint64_t found) const;
   Segment record(std::uint64_t size, std::uint64_t checksum);
 
   std::string path_;
   std::uint64_t number_;
-  std::unique_ptr<File> file_;
+  std::shared_ptr<File> file_;
   std::vector<Segment> segments_;
   std::uint64_t size_ = 0;
 };

@@ -13,6 +13,7 @@ namespace weir::detail {
 
 inline constexpr std::string_view manifest_file_name = "manifest.weir";
 inline constexpr std::string_view manifest_draft_name = "manifest.weir.new";
+inline constexpr std::string_view lock_file_name = "lock.weir";
 
 std::string data_file_name(std::uint64_t number);
 /// None for a name that the store would never make.

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <set>
@@ -16,11 +17,20 @@ namespace {
 struct Content {
   std::mutex mutex;
   std::string bytes;
+  const File* locked_by = nullptr;
 };
 
 class MemoryFile final : public File {
  public:
-  explicit MemoryFile(std::shared_ptr<Content> content) : content_(std::move(content)) {}
+  /// `look_up` gives what the file's path leads to now, or null.
+  MemoryFile(std::shared_ptr<Content> content, std::function<const Content*()> look_up)
+      : content_(std::move(content)), look_up_(std::move(look_up)) {}
+  MemoryFile(const MemoryFile&) = delete;
+  MemoryFile& operator=(const MemoryFile&) = delete;
+  ~MemoryFile() override {
+    const std::scoped_lock lock(content_->mutex);
+    if (content_->locked_by == this) content_->locked_by = nullptr;
+  }
 
   [[nodiscard]] std::uint64_t size() const override {
     const std::scoped_lock lock(content_->mutex);
@@ -38,10 +48,24 @@ class MemoryFile final : public File {
     content_->bytes.replace(offset, bytes.size(), bytes);
   }
 
+  void clear() override {
+    const std::scoped_lock lock(content_->mutex);
+    content_->bytes.clear();
+  }
+
   void sync() override {}
+
+  [[nodiscard]] bool is_at_its_path() const override { return look_up_() == content_.get(); }
+
+  [[nodiscard]] bool try_lock() override {
+    const std::scoped_lock lock(content_->mutex);
+    if (content_->locked_by == nullptr) content_->locked_by = this;
+    return content_->locked_by == this;
+  }
 
  private:
   std::shared_ptr<Content> content_;
+  std::function<const Content*()> look_up_;
 };
 
 /// Held while anything but the file system shares `token`.
@@ -66,13 +90,14 @@ class MemoryFiles final : public FileSystem {
     const std::scoped_lock lock(mutex_);
     auto found = files_.find(name);
     if (found == files_.end()) {
-      if (mode != OpenMode::replace || !directories_.contains(parent_directory(name))) not_found("open", path);
+      const bool creates = mode == OpenMode::create || mode == OpenMode::replace;
+      if (!creates || !directories_.contains(parent_directory(name))) not_found("open", path);
       found = files_.emplace(name, std::make_shared<Content>()).first;
     } else if (mode == OpenMode::replace) {
       const std::scoped_lock content_lock(found->second->mutex);
       found->second->bytes.clear();
     }
-    return std::make_unique<MemoryFile>(found->second);
+    return std::make_unique<MemoryFile>(found->second, [this, name] { return look_up(name); });
   }
 
   FileKind kind(const std::string& path) override {
@@ -124,6 +149,12 @@ class MemoryFiles final : public FileSystem {
   }
 
  private:
+  const Content* look_up(const std::string& name) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = files_.find(name);
+    return found == files_.end() ? nullptr : found->second.get();
+  }
+
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<Content>> files_;
   std::set<std::string> directories_{".", "/"};

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <climits>
 #include <filesystem>
+#include <limits>
 #include <system_error>
 
 #include "weir/error.hpp"
@@ -51,13 +52,12 @@ class SystemFile final : public File {
  public:
   SystemFile(std::string path, int flags) : path_(std::move(path)), file_(path_, flags) {
     if (file_.number() < 0) fail("open", path_);
+    std::error_code error;
+    absolute_path_ = std::filesystem::absolute(path_, error);
+    if (error) absolute_path_ = path_;
   }
 
-  [[nodiscard]] std::uint64_t size() const override {
-    struct stat status{};
-    if (::fstat(file_.number(), &status) != 0) fail("examine", path_);
-    return static_cast<std::uint64_t>(status.st_size);
-  }
+  [[nodiscard]] std::uint64_t size() const override { return static_cast<std::uint64_t>(examine().st_size); }
 
   [[nodiscard]] std::size_t read(std::uint64_t offset, std::span<char> into) const override {
     std::size_t filled = 0;
@@ -75,6 +75,7 @@ class SystemFile final : public File {
   void write(std::uint64_t offset, std::string_view bytes) override { write_parts(offset, {&bytes, 1}); }
 
   void write_parts(std::uint64_t offset, std::span<const std::string_view> parts) override {
+    set_appending(false);
     std::vector<iovec> pieces;
     pieces.reserve(parts.size());
     for (const std::string_view part : parts) {
@@ -93,13 +94,68 @@ class SystemFile final : public File {
     }
   }
 
+  void append(std::string_view bytes) override {
+    set_appending(true);
+    while (!bytes.empty()) {
+      const ssize_t written = uninterrupted([&] { return ::write(file_.number(), bytes.data(), bytes.size()); });
+      if (written <= 0) fail("write", path_, written < 0 ? errno : EIO);
+      bytes.remove_prefix(static_cast<std::size_t>(written));
+    }
+  }
+
+  void clear() override {
+    if (uninterrupted([&] { return ::ftruncate(file_.number(), 0); }) != 0) fail("empty", path_);
+  }
+
   void sync() override {
     if (::fdatasync(file_.number()) != 0) fail("sync", path_);
   }
 
+  [[nodiscard]] bool is_at_its_path() const override {
+    struct stat named{};
+    if (::stat(absolute_path_.c_str(), &named) != 0) {
+      if (errno == ENOENT || errno == ENOTDIR) return false;
+      // A file may be opened by a relative path, or before privileges are dropped, below a folder that is shut.
+      if (errno == EACCES) return examine().st_nlink > 0;
+      fail("examine", path_);
+    }
+    const struct stat held = examine();
+    return named.st_dev == held.st_dev && named.st_ino == held.st_ino;
+  }
+
+  [[nodiscard]] bool try_lock() override {
+    // One byte far beyond any content, since on SMB a lock keeps readers out of its range.
+    struct flock range{};
+    range.l_type = F_WRLCK;
+    range.l_whence = SEEK_SET;
+    range.l_start = std::numeric_limits<off_t>::max() - 1;
+    range.l_len = 1;
+    if (uninterrupted([&] { return ::fcntl(file_.number(), F_OFD_SETLK, &range); }) == 0) return true;
+    if (errno == EAGAIN || errno == EACCES) return false;
+    // A file system that has no locks offers nothing better, and must stay usable.
+    if (errno != ENOLCK && errno != EOPNOTSUPP && errno != ENOSYS && errno != EINVAL) fail("lock", path_);
+    return true;
+  }
+
  private:
+  [[nodiscard]] struct stat examine() const {
+    struct stat status{};
+    if (::fstat(file_.number(), &status) != 0) fail("examine", path_);
+    return status;
+  }
+
+  /// While the flag is set, Linux appends even a write that names its offset.
+  void set_appending(bool appending) {
+    if (appending == appending_) return;
+    if (::fcntl(file_.number(), F_SETFL, appending ? O_APPEND : 0) != 0) fail("write", path_);
+    appending_ = appending;
+  }
+
   std::string path_;
   Descriptor file_;
+  /// A program that embeds a job may change its working directory.
+  std::string absolute_path_;
+  bool appending_ = false;
 };
 
 class SystemFiles final : public FileSystem {
@@ -107,6 +163,7 @@ class SystemFiles final : public FileSystem {
   std::unique_ptr<File> open(const std::string& path, OpenMode mode) override {
     const int flags = mode == OpenMode::read     ? O_RDONLY
                       : mode == OpenMode::update ? O_RDWR
+                      : mode == OpenMode::create ? O_RDWR | O_CREAT
                                                  : O_RDWR | O_CREAT | O_TRUNC;
     return std::make_unique<SystemFile>(path, flags);
   }

@@ -58,7 +58,7 @@ TEST_F(Space, ComesBackWhenTheJobIsStoppedAsWindowsClose) {
 TEST_F(Space, ComesBackWhenTheJobFinishes) {
   live_partitions = 0;
   start(remembering).finish();
-  EXPECT_THAT(files->list("state"), ::testing::ElementsAre("manifest.weir"));
+  EXPECT_THAT(files->list("state"), ::testing::ElementsAre("lock.weir", "manifest.weir"));
 }
 
 TEST_F(Space, AnIncrementFollowsWhatChanged) {

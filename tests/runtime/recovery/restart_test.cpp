@@ -86,6 +86,7 @@ TEST_F(Refusal, ADirectoryThatIsHeld) {
 
 TEST_F(Refusal, DamageAnywhereInTheDirectory) {
   for (const std::string& name : files->list("state")) {
+    if (name == "lock.weir") continue;
     const std::string path = "state/" + name;
     const std::string sound = contents(*files, path);
     for (std::size_t offset = 0; offset < sound.size(); offset += 1 + sound.size() / 20) {

@@ -59,9 +59,32 @@ TEST_P(Store, JoinsMorePartsThanOneSystemCallTakes) {
 TEST_P(Store, OnlyOneHoldsTheDirectory) {
   std::optional<CheckpointStore> first(std::in_place, files, directory, exclusive);
   EXPECT_THAT([&] { CheckpointStore(files, directory, exclusive); }, fails_with(directory, "another process"));
-  EXPECT_THAT(files.list(directory), ElementsAre());
+  EXPECT_THAT(files.list(directory), ElementsAre("lock.weir"));
+  EXPECT_EQ(files.try_lock(directory), nullptr) << "this is all that an earlier release asks";
   first.reset();
   EXPECT_NO_THROW(CheckpointStore(files, directory, exclusive));
+}
+
+TEST_P(Store, EitherLockAloneKeepsItOut) {
+  const auto open = [&] { CheckpointStore(files, directory, exclusive); };
+  files.make_directory(directory);
+  auto earlier_release = files.try_lock(directory);
+  EXPECT_THAT(open, fails_with(directory, "another process"));
+  earlier_release.reset();
+  const auto another_host = files.open(directory + "/lock.weir", OpenMode::create);
+  ASSERT_TRUE(another_host->try_lock());
+  EXPECT_THAT(open, fails_with(directory, "another process"));
+}
+
+TEST_P(Store, APinnedSegmentOutlivesItsFile) {
+  CheckpointStore store(files, directory, exclusive);
+  store.publish({"", {{"a", {add(store, "dead"), add(store, "pinned")}}}});
+  const PinnedSegment pinned = store.pin(store.latest()->chains.at("a")[1]);
+  store.publish({});
+  ASSERT_THAT(files.list(directory), ElementsAre("lock.weir", "manifest.weir"));
+  std::string bytes = "what the buffer held before";
+  pinned.read(bytes);
+  EXPECT_EQ(bytes, "pinned");
 }
 
 TEST_P(Store, ReadingChangesNothing) {
@@ -88,7 +111,7 @@ TEST_P(Store, IsEmptyAfterACrashBeforeTheFirstPublishAndRemovesOnlyItsOwnFiles) 
   EXPECT_FALSE(store.latest());
   store.publish({});
   EXPECT_THAT(files.list(directory),
-              ElementsAre("data-0000000001.weir.bak", "data-1.weir", "manifest.weir", "notes.txt"));
+              ElementsAre("data-0000000001.weir.bak", "data-1.weir", "lock.weir", "manifest.weir", "notes.txt"));
 }
 
 TEST_P(Store, CanBeReadBesideAWriter) {
@@ -122,13 +145,13 @@ TEST(StoreSpace, FollowsTheLiveSegmentsInFewFiles) {
     manifest.chains["pending"] = {add(store, std::string(round % 2 == 0 ? 20'000 : 10, 'p'))};
     store.publish(manifest);
     manifest = *store.latest();
-    ASSERT_LE(files->list("state").size(), 33);
+    ASSERT_LE(files->list("state").size(), 34);
     ASSERT_LE(store.bytes_on_disk(), 2 * log.size() + 21'000);
     ASSERT_EQ(store.bytes_on_disk(), directory_size(*files, "state"));
   }
   EXPECT_TRUE(read_chains(CheckpointStore(*files, "state", read_only)).at("log") == log);
   store.publish({});
-  EXPECT_THAT(files->list("state"), ElementsAre("manifest.weir"));
+  EXPECT_THAT(files->list("state"), ElementsAre("lock.weir", "manifest.weir"));
 }
 
 TEST(StoreSpace, APublishThatAddsNothingMakesNoFile) {
@@ -142,6 +165,7 @@ TEST(StoreSpace, APublishThatAddsNothingMakesNoFile) {
 TEST(StoreDamage, EveryFlippedBitCutAndLostFileIsNoticed) {
   const auto files = sample_checkpoint();
   const auto read_all = [&] { return read_chains(CheckpointStore(*files, "state", read_only)); };
+  files->remove("state/lock.weir");
   ASSERT_EQ(files->list("state").size(), 3);
   for (const std::string& name : files->list("state")) {
     const std::string path = "state/" + name;

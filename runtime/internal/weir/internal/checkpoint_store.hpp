@@ -30,6 +30,20 @@ struct Manifest {
   std::map<std::string, std::vector<Segment>> chains;
 };
 
+/// Keeps a segment readable, on any one thread, while the store goes on and moves or removes it.
+class PinnedSegment {
+ public:
+  PinnedSegment(std::shared_ptr<const File> file, std::string path, const Segment& segment);
+
+  /// Replaces what `bytes` held. Throws if the segment does not match its checksum.
+  void read(std::string& bytes) const;
+
+ private:
+  std::shared_ptr<const File> file_;
+  std::string path_;
+  Segment segment_;
+};
+
 /// One thread at a time, except that `read` may be called by many when nothing else is. Errors name the directory
 /// or the file. After any failed write or sync, every later `add` and `publish` throws.
 class CheckpointStore {
@@ -50,6 +64,9 @@ class CheckpointStore {
 
   /// A segment of `latest()`. Throws if it does not match its checksum.
   [[nodiscard]] std::string read(const Segment& segment) const;
+
+  /// A segment of `latest()` that is not empty. The space of its whole file is in use until the result is destroyed.
+  [[nodiscard]] PinnedSegment pin(const Segment& segment) const;
 
   /// Writes the parts, joined, as one segment, not yet durable. It is lost unless the next `publish` names it.
   Segment add(std::span<const std::string_view> parts);

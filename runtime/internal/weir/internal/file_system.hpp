@@ -27,14 +27,26 @@ class File {
       offset += part.size();
     }
   }
+  /// Writes at the end, wherever another process may have put that, so it never leaves a hole.
+  virtual void append(std::string_view bytes) { write(size(), bytes); }
+  /// Makes it empty.
+  virtual void clear() = 0;
   /// After a failure the unsynced bytes may be gone though they still read back: write them again, or give up.
   virtual void sync() = 0;
+
+  /// Whether the path that it was opened by still leads to it.
+  [[nodiscard]] virtual bool is_at_its_path() const = 0;
+  /// For a file that is open for writing. False if another `File` holds the lock, in any process and, over NFS, on any
+  /// host. It is held until this one is closed, and hinders nobody who does not ask for it.
+  [[nodiscard]] virtual bool try_lock() = 0;
 };
 
 enum class OpenMode : std::uint8_t {
   read,
   /// Read and write a file that exists.
   update,
+  /// Read and write, creating the file if it is missing.
+  create,
   /// Read and write, creating the file or emptying it in place.
   replace,
 };
@@ -65,7 +77,7 @@ class FileSystem {
   /// A file that is already gone is no failure.
   virtual void remove(const std::string& path) = 0;
   virtual void sync_directory(const std::string& path) = 0;
-  /// Null if another holds it. Creates no file.
+  /// Null if another holds it. Creates no file. NFS does not share this lock between hosts.
   virtual std::unique_ptr<DirectoryLock> try_lock(const std::string& directory) = 0;
 };
 
