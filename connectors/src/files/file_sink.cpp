@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
+#include <optional>
 
 #include "files/output_target.hpp"
 #include "weir/detail/codec.hpp"
@@ -24,9 +25,11 @@ std::string name_of(Format format) { return format == Format::csv ? "csv" : form
 
 class FileSink final : public Sink {
  public:
-  FileSink(std::string name, Format format, bool guard_formulas, bool regular, std::unique_ptr<OutputTarget> target)
+  /// With no `format`, the kind of the output decides.
+  FileSink(std::string name, std::optional<Format> format, bool guard_formulas, bool regular,
+           std::unique_ptr<OutputTarget> target)
       : name_(std::move(name)),
-        format_(format),
+        chosen_format_(format),
         guard_formulas_(guard_formulas),
         regular_(regular),
         target_(std::move(target)) {}
@@ -34,6 +37,7 @@ class FileSink final : public Sink {
   [[nodiscard]] bool upserts() const override { return false; }
 
   void check(const SinkStart& start) override {
+    format_ = chosen_format_.value_or(start.port.kind == OutputKind::rows ? Format::csv : Format::jsonl);
     encoder_ = std::make_unique<RowEncoder>(format_, start.port.schema, guard_formulas_);
     header_ = encoder_->header();
     stride_ = start.port.schema.stride;
@@ -55,6 +59,8 @@ class FileSink final : public Sink {
     const OutputMark mark = target_->mark();
     return std::string(state_tag) + to_bytes(State(regular_, name_of(format_), header_, mark.size, mark.tail_checksum));
   }
+
+  void close(bool /*finished*/) override { target_->close(); }
 
  private:
   [[noreturn]] void refuse(const std::string& why) const {
@@ -78,7 +84,8 @@ class FileSink final : public Sink {
   }
 
   std::string name_;
-  Format format_;
+  std::optional<Format> chosen_format_;
+  Format format_{};
   bool guard_formulas_;
   bool regular_;
   std::unique_ptr<OutputTarget> target_;
@@ -87,7 +94,7 @@ class FileSink final : public Sink {
   std::size_t stride_ = 0;
 };
 
-Format choose_format(const std::string& address, bool regular, PortOptions& options) {
+std::optional<Format> choose_format(const std::string& address, bool regular, PortOptions& options) {
   std::string extension = std::filesystem::path(address).extension();
   std::ranges::transform(extension, extension.begin(), [](unsigned char letter) { return std::tolower(letter); });
   const std::string& port = options.port();
@@ -101,7 +108,7 @@ Format choose_format(const std::string& address, bool regular, PortOptions& opti
   if (extension == ".csv") return Format::csv;
   if (extension == ".tsv") return Format::tsv;
   if (extension == ".jsonl" || extension == ".ndjson") return Format::jsonl;
-  if (!regular) return port == "late" || port == "rejected" ? Format::jsonl : Format::csv;
+  if (!regular) return std::nullopt;
   throw UsageError(
       fmt::format("--output {0}={1}: the name does not tell the format; end it in .csv, .tsv, .jsonl or "
                   ".ndjson, or add --set {0}.format=csv, tsv or jsonl",
@@ -114,7 +121,7 @@ Format choose_format(const std::string& address, bool regular, PortOptions& opti
 std::unique_ptr<Sink> make_file_sink(const std::string& address, PortOptions& options, FileSystem& files,
                                      bool make_directory) {
   const bool regular = !inherited_descriptor(address) && files.kind(address) != FileKind::stream;
-  const Format format = file_sink::choose_format(address, regular, options);
+  const std::optional<Format> format = file_sink::choose_format(address, regular, options);
   const bool guard_formulas = guard_formulas_option(options);
   std::string name = address == "-" ? "standard output" : address;
   auto target = regular ? make_regular_file_target(address, files, make_directory) : make_stream_target(address, name);

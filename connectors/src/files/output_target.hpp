@@ -27,6 +27,7 @@ class OutputTarget {
   virtual void open(const std::string& header) = 0;
   virtual void commit(Pending& rows) = 0;
   [[nodiscard]] virtual OutputMark mark() const { return {}; }
+  virtual void close() {}
 };
 
 std::unique_ptr<OutputTarget> make_regular_file_target(std::string path, FileSystem& files, bool make_directory);

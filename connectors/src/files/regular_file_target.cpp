@@ -1,4 +1,5 @@
 // A commit is a write at a known offset, so repeating it after a crash changes only what the crash left wrong.
+// The file is locked against other runs, and each commit makes sure that nobody else has removed or cut it.
 #include <fmt/format.h>
 #include <xxhash.h>
 
@@ -20,7 +21,11 @@ class RegularFileTarget final : public OutputTarget {
     resuming_ = resumed.has_value();
     const FileKind kind = files_.kind(path_);
     if (kind == FileKind::directory) throw Error(fmt::format("cannot write {}: Is a directory", path_));
-    if (kind != FileKind::missing) files_.check_writable(path_);
+    if (kind != FileKind::missing) {
+      files_.check_writable(path_);
+      // Now, so that a second run is refused before it has emptied any of its outputs.
+      if (!start.port.check_only) open_and_lock(OpenMode::update);
+    }
     if (resumed) {
       if (kind == FileKind::missing) refuse("it is missing");
       check_contents(start, *resumed);
@@ -30,14 +35,12 @@ class RegularFileTarget final : public OutputTarget {
   }
 
   void open(const std::string& header) override {
-    if (resuming_) {
-      file_ = files_.open(path_, OpenMode::update);
-      return;
-    }
+    if (resuming_) return;
     const std::string folder = parent_directory(path_);
     if (make_directory_ && (durable_ || !files_.exists(folder))) files_.make_directory(folder);
-    file_ = files_.open(path_, OpenMode::replace);
-    append(header);
+    if (!file_) open_and_lock(OpenMode::create);
+    if (file_->size() > 0) file_->clear();
+    write(header);
     if (durable_) {
       file_->sync();
       files_.sync_directory(folder);
@@ -45,8 +48,15 @@ class RegularFileTarget final : public OutputTarget {
   }
 
   void commit(Pending& rows) override {
-    rows.read([&](std::string_view block) { append(block); });
+    expect_untouched();
+    rows.read([&](std::string_view block) { write(block); });
     if (durable_) file_->sync();
+    expect_untouched();
+  }
+
+  void close() override {
+    expect_untouched();
+    file_.reset();
   }
 
   [[nodiscard]] OutputMark mark() const override { return {size_, XXH3_64bits(tail_.data(), tail_.size())}; }
@@ -56,6 +66,23 @@ class RegularFileTarget final : public OutputTarget {
 
   [[noreturn]] void refuse(const std::string& why) const {
     throw Error(fmt::format("the output {} does not agree with the checkpoint: {}", path_, why));
+  }
+
+  void open_and_lock(OpenMode mode) {
+    file_ = files_.open(path_, mode);
+    if (!file_->try_lock()) throw Error(fmt::format("cannot write {}: another run is writing it", path_));
+  }
+
+  void expect_untouched() const {
+    if (!file_->is_at_its_path()) {
+      throw Error(fmt::format("{} was {} while the job was writing it", path_,
+                              files_.exists(path_) ? "replaced" : "removed or renamed"));
+    }
+    const std::uint64_t expected = std::max(size_, size_at_start_);
+    if (const std::uint64_t found = file_->size(); found != expected) {
+      throw Error(fmt::format("{} was {} while the job was writing it: it has {} bytes, and should have {}", path_,
+                              found < expected ? "cut short" : "added to", found, expected));
+    }
   }
 
   void check_folder() const {
@@ -75,7 +102,7 @@ class RegularFileTarget final : public OutputTarget {
 
   void check_contents(const SinkStart& start, const OutputMark& committed) {
     const auto file = files_.open(path_, OpenMode::read);
-    const std::uint64_t found = file->size();
+    const std::uint64_t found = size_at_start_ = file->size();
     if (found < committed.size) refuse(fmt::format("it has {} bytes, but {} were committed", found, committed.size));
 
     size_ = committed.size;
@@ -93,10 +120,13 @@ class RegularFileTarget final : public OutputTarget {
     }
   }
 
-  void append(std::string_view bytes) {
-    if (bytes.empty()) return;
-    file_->write(size_, bytes);
+  void write(std::string_view bytes) {
+    // Only what a crash left is written by its offset. Were the file cut meanwhile, that would pad it with NULs.
+    const std::string_view again = bytes.substr(0, size_at_start_ - std::min(size_at_start_, size_));
+    if (!again.empty()) file_->write(size_, again);
+    if (again.size() < bytes.size()) file_->append(bytes.substr(again.size()));
     size_ += bytes.size();
+    if (!durable_) return;
     tail_.append(bytes.substr(bytes.size() - std::min(bytes.size(), tail_bytes)));
     tail_.erase(0, tail_.size() - std::min(tail_.size(), tail_bytes));
   }
@@ -108,6 +138,9 @@ class RegularFileTarget final : public OutputTarget {
   bool resuming_ = false;
   std::unique_ptr<File> file_;
   std::uint64_t size_ = 0;
+  /// Of a resumed file. It is beyond `size_` until the commit that a crash interrupted has been repeated.
+  std::uint64_t size_at_start_ = 0;
+  /// Kept only under checkpoints.
   std::string tail_;
 };
 

@@ -10,6 +10,7 @@
 #include <chrono>
 #include <climits>
 #include <csignal>
+#include <map>
 #include <mutex>
 #include <system_error>
 #include <thread>
@@ -41,6 +42,14 @@ class BrokenPipeGuard {
   sigset_t previous_{};
 };
 
+/// Several outputs may share a stream. Each commits on its own thread, and must not split another's lines.
+std::mutex& mutex_of_stream(const struct stat& stream) {
+  static std::mutex guard;
+  static std::map<std::pair<dev_t, ino_t>, std::mutex> mutexes;
+  const std::lock_guard lock(guard);
+  return mutexes[{stream.st_dev, stream.st_ino}];
+}
+
 class StreamTarget final : public OutputTarget {
  public:
   StreamTarget(std::string address, std::string name)
@@ -63,6 +72,9 @@ class StreamTarget final : public OutputTarget {
 
   void open(const std::string& header) override {
     const bool has_rows = inherited_ ? adopt(*inherited_) : open_by_name();
+    struct stat status{};
+    if (::fstat(descriptor_, &status) != 0) fail(errno);
+    write_mutex_ = &mutex_of_stream(status);
     if (!(resuming_ && has_rows)) write(header);
   }
 
@@ -103,7 +115,8 @@ class StreamTarget final : public OutputTarget {
       const int error = errno;
       struct stat status{};
       if (error != ENXIO || ::stat(address_.c_str(), &status) != 0 || !S_ISFIFO(status.st_mode)) fail(error);
-      if (port_.stopping.stop_requested()) throw Error(fmt::format("stopped while the pipe {} had no reader", name_));
+      if (port_.stopping.stop_requested())
+        throw StoppedWaiting(fmt::format("stopped while the pipe {} had no reader", name_));
       if (attempt == attempts_before_warning && port_.warn) {
         port_.warn(fmt::format("waiting for a reader of the pipe {}", name_));
       }
@@ -112,10 +125,7 @@ class StreamTarget final : public OutputTarget {
   }
 
   void write(std::string_view bytes) {
-    // Several outputs may share standard output, and must not split each other's lines.
-    static std::mutex standard_output;
-    std::unique_lock lock(standard_output, std::defer_lock);
-    if (inherited_ == STDOUT_FILENO) lock.lock();
+    const std::lock_guard lock(*write_mutex_);
     const BrokenPipeGuard guard;
     while (!bytes.empty()) {
       // A descriptor that has room takes PIPE_BUF bytes without blocking.
@@ -141,8 +151,8 @@ class StreamTarget final : public OutputTarget {
       if (ready < 0 && errno != EINTR) fail(errno);
       if (port_.stopping.stop_requested()) give_up_at = std::min(give_up_at, Steady::now() + grace);
       if (Steady::now() > give_up_at) {
-        throw Error(fmt::format("cannot write {}: the job is stopping, and its reader has taken nothing for {}s", name_,
-                                grace.count()));
+        throw StoppedWaiting(fmt::format(
+            "cannot write {}: the job is stopping, and its reader has taken nothing for {}s", name_, grace.count()));
       }
     }
   }
@@ -154,6 +164,7 @@ class StreamTarget final : public OutputTarget {
   bool resuming_ = false;
   int descriptor_ = -1;
   bool may_block_ = false;
+  std::mutex* write_mutex_ = nullptr;
 };
 
 }  // namespace

@@ -52,7 +52,7 @@ class FileSinkTest : public ::testing::Test {
   }
 
   std::unique_ptr<Sink> checked(const std::string& address, bool make_directory = false) {
-    PortOptions options(port, settings);
+    PortOptions options("results", settings);
     auto sink = make_file_sink(address, options, *files, make_directory);
     options.refuse_unknown();
     sink->check(start);
@@ -80,7 +80,6 @@ class FileSinkTest : public ::testing::Test {
 
   std::unique_ptr<FileSystem> memory = make_memory_files();
   FileSystem* files = memory.get();
-  std::string port = "results";
   std::map<std::string, std::string> settings;
   std::stop_source stop;
   std::vector<std::string> warnings;
@@ -204,6 +203,90 @@ TEST_F(RealOutput, ALinkIsWrittenThrough) {
   EXPECT_EQ(contents(*files, scratch / "real"), "seats,show\n2,'=Lear\n");
 }
 
+TEST_F(RealOutput, AFileThatIsTamperedWithFailsTheNextCommitOrTheClose) {
+  const std::string path = scratch / "out.csv";
+  const std::map<std::string, std::function<void()>> tamperings{
+      {"removed", [&] { files->remove(path); }},
+      {"renamed", [&] { files->rename(path, scratch / "rotated.csv"); }},
+      {"cut short", [&] { std::filesystem::resize_file(path, 3); }},
+      {"added to", [&] { files->open(path, OpenMode::update)->append("9,z\n"); }},
+      {"replaced", [&] {
+         put(*files, scratch / "copy.csv", contents(*files, path));
+         files->rename(scratch / "copy.csv", path);
+       }}};
+  for (const auto& [what, tamper] : tamperings) {
+    for (const bool checkpointed : {false, true}) {
+      start.port.checkpointed = checkpointed;
+      const auto sink = opened(path);
+      commit(*sink, {"1,a\n"});
+      tamper();
+      const std::string left = files->exists(path) ? contents(*files, path) : "";
+      EXPECT_THAT([&] { checkpointed ? commit(*sink, {"2,b\n"}) : sink->close(true); }, fails_with(path, what));
+      EXPECT_EQ(files->exists(path) ? contents(*files, path) : "", left);
+    }
+  }
+}
+
+TEST_F(RealOutput, AFileThatIsCutInMidCommitGainsNoNulBytes) {
+  struct CutMidway final : Pending {
+    [[nodiscard]] std::uint64_t id() const override { return 1; }
+    void read(const std::function<void(std::string_view)>& consume) override {
+      consume("1,a\n");
+      std::filesystem::resize_file(path, 0);
+      consume("2,b\n");
+    }
+    std::string path;
+  } rows;
+  rows.path = scratch / "out.csv";
+  start.port.checkpointed = false;
+  EXPECT_THAT([&] { opened(rows.path)->commit(rows); }, fails_with(rows.path, "cut short"));
+  EXPECT_EQ(contents(*files, rows.path), "2,b\n");
+}
+
+TEST_F(RealOutput, ARepeatedCommitOverwritesWhatACrashLeftAndThenAppends) {
+  const std::string path = scratch / "out.csv";
+  start.resume = {opened(path)->state(), 0, 1, 8};
+  put(*files, path, "seats,show\n?????");
+  const auto sink = opened(path);
+  commit(*sink, {"1,a\n", "2,b\n"});
+  EXPECT_EQ(contents(*files, path), "seats,show\n1,a\n2,b\n");
+}
+
+TEST_F(RealOutput, AChangeOfWorkingDirectoryIsNoRemoval) {
+  const std::filesystem::path original = std::filesystem::current_path();
+  std::filesystem::current_path(scratch / "");
+  const auto sink = opened("out.csv");
+  std::filesystem::current_path(original);
+  commit(*sink, {"1,a\n"});
+  EXPECT_EQ(contents(*files, scratch / "out.csv"), "seats,show\n1,a\n");
+}
+
+TEST_F(RealOutput, ASecondRunIsRefusedBeforeItEmptiesTheFile) {
+  const std::string path = scratch / "out.csv";
+  const auto checked_early = checked(path);
+  const auto first = opened(path);
+  commit(*first, {"1,a\n"});
+  std::filesystem::create_symlink("out.csv", scratch / "link.csv");
+  EXPECT_THAT([&] { checked(scratch / "link.csv"); }, fails_with("link.csv", "another run"));
+  EXPECT_THAT([&] { checked_early->open(); }, fails_with(path, "another run"));
+  EXPECT_EQ(contents(*files, path), "seats,show\n1,a\n");
+  first->close(true);
+  EXPECT_NO_THROW(opened(path));
+}
+
+TEST_F(RealOutput, NeitherACheckNorADeviceTakesALock) {
+  const std::string path = scratch / "out.csv";
+  put(*files, path, "");
+  start.port.check_only = true;
+  const auto check_before = checked(path);
+  start.port.check_only = false;
+  const auto live = opened(path);
+  const auto device = opened("/dev/null");
+  EXPECT_NO_THROW(opened("/dev/null"));
+  start.port.check_only = true;
+  EXPECT_NO_THROW(checked(path));
+}
+
 TEST_F(RealOutput, AFolderThatMayNotBeWrittenIsNoticed) {
   if (::geteuid() == 0) GTEST_SKIP() << "root may write anywhere";
   ASSERT_EQ(::mkdir((scratch / "shut").c_str(), 0500), 0);
@@ -220,7 +303,7 @@ TEST_F(RealOutput, StandardOutputIsCsvButForLateAndRejectedAndKeepsWhatItHolds) 
   ::testing::internal::CaptureStdout();
   start.resume = {opened("-")->state()};
   write_a_row("/dev/stdout");
-  port = "late";
+  start.port.kind = OutputKind::late;
   write_a_row("-");
   EXPECT_EQ(::testing::internal::GetCapturedStdout(), "seats,show\n2,'=Lear\n{\"seats\":2,\"show\":\"=Lear\"}\n");
 }
@@ -261,7 +344,8 @@ TEST_F(RealOutput, AStopGivesUpOnAnInheritedPipeThatIsNotRead) {
   const int blocking_end = ::open(pipe.c_str(), O_WRONLY);
   const auto sink = opened("/dev/fd/" + std::to_string(blocking_end));
   stop.request_stop();
-  EXPECT_THAT([&] { commit(*sink, {flood}); }, fails_with("/dev/fd/", "taken nothing"));
+  EXPECT_THAT([&] { commit(*sink, {flood}); }, ::testing::ThrowsMessage<StoppedWaiting>(::testing::AllOf(
+                                                   HasSubstr("/dev/fd/"), HasSubstr("taken nothing"))));
   EXPECT_EQ(::fcntl(blocking_end, F_GETFL) & O_NONBLOCK, 0);
   ::close(blocking_end);
 }

@@ -6,7 +6,9 @@
 #include <stop_token>
 #include <string>
 
+#include "weir/detail/graph.hpp"
 #include "weir/detail/schema.hpp"
+#include "weir/error.hpp"
 
 namespace weir::detail {
 
@@ -15,6 +17,13 @@ struct Shard {
   std::uint32_t count = 1;
 
   [[nodiscard]] bool owns(std::uint32_t partition) const { return partition % count == index; }
+};
+
+/// Thrown by what was waiting out an outage when `Port::stopping` was requested. Under checkpoints it is no failure of
+/// a sink's `commit`: the rows stay in the checkpoint for the next start.
+class StoppedWaiting : public Error {
+ public:
+  using Error::Error;
 };
 
 /// May be copied and kept. Its functions may be called from any thread.
@@ -33,8 +42,10 @@ struct Port {
   std::function<void(const std::string&)> warn;
   /// Sinks: counts a failed attempt to commit that will be retried.
   std::function<void()> count_failure;
-  /// Requested when the job is stopping or has failed. Whatever is waiting out an outage then gives up and throws.
+  /// Requested when the job is stopping or has failed. Whatever is waiting out an outage then throws `StoppedWaiting`.
   std::stop_token stopping;
+  /// Sinks: which of the job's outputs this is.
+  OutputKind kind = OutputKind::rows;
 };
 
 }  // namespace weir::detail

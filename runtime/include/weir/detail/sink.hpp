@@ -34,6 +34,7 @@ struct SinkResume {
   std::uint64_t last_commit = 0;
   /// If not 0, the first `commit` after `open` has this id. It may already have happened, in whole or in part.
   std::uint64_t pending_commit = 0;
+  /// Of that one commit. More may wait behind it.
   std::uint64_t pending_bytes = 0;
 };
 
@@ -48,7 +49,8 @@ struct SinkStart {
 };
 
 /// The order of calls is `check`, `open`, any number of `commit`, `close`; after a failure, only the destructor.
-/// All but `encode` are called by one thread at a time, never a worker, and may wait.
+/// All but `encode` are called by one thread at a time, never a worker, and may wait. Each output has a thread of its
+/// own, so one that waits holds up no other.
 class Sink {
  public:
   virtual ~Sink() = default;
@@ -59,14 +61,14 @@ class Sink {
   virtual void check(const SinkStart& start) = 0;
   virtual void open() = 0;
   /// Appends the rows to `out` in the sink's own form, which checkpoints store, so it must stay readable by later
-  /// versions. Called after `open` by many workers at once, and beside `commit`.
+  /// versions. `out` may hold earlier batches. Called after `open` by many workers at once, and beside `commit`.
   virtual void encode(const Rows& rows, std::string& out) const = 0;
   /// Makes the rows visible; under checkpoints also durable, and once only. Never called with none. Without
   /// checkpoints it is called as soon as rows are there and the last call has returned.
   virtual void commit(Pending& rows) = 0;
   /// Saved in the next checkpoint. Called after `open` and after each `commit`.
   [[nodiscard]] virtual std::string state() const { return {}; }
-  /// `finished`: the inputs ended, as opposed to the job being stopped.
+  /// `finished`: the inputs ended, as opposed to the job being stopped. After a crash `close(true)` may come again.
   virtual void close(bool /*finished*/) {}
 };
 
