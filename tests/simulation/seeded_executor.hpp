@@ -26,6 +26,7 @@ class SimulatedClock final : public detail::Clock {
 
 /// Each loop behaves as its thread would: it steps its tasks in turn, and after a round in which none worked it
 /// sleeps until it is woken or a deadline comes. So a wake-up that the engine forgets is not made up for.
+/// A task waits by calling `step` itself: its own thread then stands still while the others go on.
 class SeededExecutor {
  public:
   SeededExecutor(std::span<detail::TaskLoop* const> loops, SimulatedClock& clock, std::uint64_t seed)
@@ -36,22 +37,24 @@ class SeededExecutor {
     reweigh();
   }
 
-  [[nodiscard]] bool done() const { return threads_.empty(); }
+  /// Whether no thread is left, apart from one that is waiting.
+  [[nodiscard]] bool done() const { return std::ranges::none_of(threads_, &Thread::steppable); }
 
   /// Steps one task, first letting time pass if all sleep. Throws std::logic_error if they would sleep for ever.
   void step() {
     if (dice_.one_in(200)) reweigh();
     clock_.advance_to(clock_.uptime() + std::chrono::microseconds{dice_.between(0, 200)});
-    const auto chosen = choose();
-    step_thread(*chosen);
-    if (chosen->tasks.empty()) threads_.erase(chosen);
+    step_thread(*choose());
   }
 
  private:
   struct Thread {
+    [[nodiscard]] bool steppable() const { return !tasks.empty() && !in_a_step; }
+
     detail::TaskLoop* loop = nullptr;
     std::vector<detail::Task*> tasks;
     std::size_t weight = 1;
+    bool in_a_step = false;
     /// The rest describe the round under way, or the last one if the thread is asleep.
     std::size_t next = 0;
     bool worked = false;
@@ -65,12 +68,15 @@ class SeededExecutor {
   }
 
   [[nodiscard]] bool can_run(const Thread& thread) const {
-    return !thread.asleep || thread.loop->woken() || thread.deadline <= clock_.uptime();
+    return thread.steppable() && (!thread.asleep || thread.loop->woken() || thread.deadline <= clock_.uptime());
   }
 
   std::vector<Thread>::iterator choose() {
     if (std::ranges::none_of(threads_, [&](const Thread& thread) { return can_run(thread); })) {
-      const detail::Uptime earliest = std::ranges::min_element(threads_, {}, &Thread::deadline)->deadline;
+      detail::Uptime earliest = detail::Uptime::max();
+      for (const Thread& thread : threads_) {
+        if (thread.steppable()) earliest = std::min(earliest, thread.deadline);
+      }
       if (earliest == detail::Uptime::max()) throw std::logic_error("a deadlock or a lost wake-up: every loop sleeps");
       clock_.advance_to(earliest);
     }
@@ -89,7 +95,9 @@ class SeededExecutor {
       thread.deadline = detail::Uptime::max();
     }
     detail::Task* const task = thread.tasks[thread.next];
+    thread.in_a_step = true;
     const detail::Outcome outcome = task->step();
+    thread.in_a_step = false;
     if (outcome == detail::Outcome::done) {
       std::erase(thread.tasks, task);
     } else {

@@ -6,6 +6,22 @@
 #include "weir/internal/shape_conversion.hpp"
 
 namespace weir::detail {
+namespace {
+
+/// A header from before `SavedOutput::commits` holds at most one commit for each output, under its own id. Its writer
+/// closed the sinks after it had made them all.
+void fill_in_commits(SavedJob& job) {
+  bool any = false;
+  for (SavedOutput& output : job.outputs) {
+    if (output.pending_bytes == 0 || !output.commits.empty()) continue;
+    output.commits.push_back({job.id, output.pending_rows, output.pending_bytes});
+    any = true;
+  }
+  if (!any) return;
+  for (SavedOutput& output : job.outputs) output.close_owed = job.finished;
+}
+
+}  // namespace
 
 std::string encode_header(const SavedJob& job) {
   return to_bytes(std::pair{encode_shape(shape_of<SavedJob>()), to_bytes(job)});
@@ -16,7 +32,9 @@ SavedJob decode_header(std::string_view header) {
   const Shape saved = decode_shape(shape_bytes);
   const Shape wanted = shape_of<SavedJob>();
   if (const auto reason = misfit(saved, wanted)) throw Error("it was written by a later version of weir: " + *reason);
-  return from_bytes<SavedJob>(convert_values(value, saved, wanted));
+  auto job = from_bytes<SavedJob>(convert_values(value, saved, wanted));
+  fill_in_commits(job);
+  return job;
 }
 
 std::string state_chain(const std::string& operator_name, std::size_t lane) {
@@ -29,6 +47,8 @@ std::string transient_chain(const std::string& operator_name, std::size_t lane) 
 
 std::string output_chain(const std::string& output_name) { return "output/" + output_name; }
 
+std::string spilled_chain(const std::string& output_name) { return "spilled/" + output_name; }
+
 std::vector<PartitionPosition> source_positions(const SavedInput& input) {
   std::vector<PartitionPosition> positions;
   positions.reserve(input.partitions.size());
@@ -36,10 +56,6 @@ std::vector<PartitionPosition> source_positions(const SavedInput& input) {
     positions.push_back({partition.number, partition.name, partition.position, partition.ended});
   }
   return positions;
-}
-
-bool has_pending_rows(const SavedJob& job) {
-  return std::ranges::any_of(job.outputs, [](const SavedOutput& output) { return output.pending_bytes > 0; });
 }
 
 }  // namespace weir::detail

@@ -48,17 +48,30 @@ struct SavedOperator {
 };
 WEIR_RECORD(SavedOperator, name, settings, key_shape, entry_shape, transient_shape, watermark, last_time, keys)
 
+struct SavedCommit {
+  /// That of the last checkpoint whose rows it holds.
+  std::uint64_t id = 0;
+  std::uint64_t rows = 0;
+  std::uint64_t bytes = 0;
+};
+WEIR_RECORD(SavedCommit, id, rows, bytes)
+
 struct SavedOutput {
   std::string name;
   std::vector<std::string> columns;
   std::string state;
   std::uint64_t last_commit = 0;
   std::uint64_t rows_committed = 0;
-  /// Pending rows are committed under the checkpoint's id.
+  /// The totals of `commits`.
   std::uint64_t pending_rows = 0;
   std::uint64_t pending_bytes = 0;
+  /// They divide the output's chain, in order. The first may have been made already, in whole or in part.
+  std::vector<SavedCommit> commits = {};
+  /// The inputs have ended, and the sink's `close(true)` is not known to have returned.
+  bool close_owed = false;
 };
-WEIR_RECORD(SavedOutput, name, columns, state, last_commit, rows_committed, pending_rows, pending_bytes)
+WEIR_RECORD(SavedOutput, name, columns, state, last_commit, rows_committed, pending_rows, pending_bytes, commits,
+            close_owed)
 
 struct SavedJob {
   std::string name;
@@ -93,9 +106,10 @@ SavedJob decode_header(std::string_view header);
 std::string state_chain(const std::string& operator_name, std::size_t lane);
 std::string transient_chain(const std::string& operator_name, std::size_t lane);
 std::string output_chain(const std::string& output_name);
+/// Rows written after the checkpoint. A restart makes them again, and never reads this chain.
+std::string spilled_chain(const std::string& output_name);
 
 std::vector<PartitionPosition> source_positions(const SavedInput& input);
-bool has_pending_rows(const SavedJob& job);
 
 /// Null if there is none.
 template <class Records>

@@ -1,5 +1,10 @@
 #include "commits/committer.hpp"
 
+#include <algorithm>
+#include <utility>
+
+#include "weir/detail/assert.hpp"
+
 namespace weir::detail {
 namespace {
 
@@ -12,7 +17,7 @@ class RowsInMemory final : public Pending {
 
   [[nodiscard]] std::uint64_t id() const override { return id_; }
   void read(const std::function<void(std::string_view)>& consume) override {
-    for (const std::string& block : rows_.blocks) consume(block);
+    for (const std::string_view part : rows_.parts) consume(part);
   }
 
  private:
@@ -22,28 +27,79 @@ class RowsInMemory final : public Pending {
 
 }  // namespace
 
-Committer::Committer(JobContext& job, Output& output, const std::atomic<Ending>& ending)
-    : JobTask(job), output_(output), ending_(ending) {}
+Committer::Committer(JobContext& job, Output& output, TaskLoop& loop, TaskLoop& coordinator)
+    : JobTask(job), output_(output), loop_(loop), coordinator_(coordinator) {}
 
-Outcome Committer::work() {
-  const Ending ending = ending_.load();
-  if (output_.held_bytes(0) == 0) {
-    if (ending == Ending::not_yet) return Outcome::idle;
-    output_.with_sink([&](Sink& sink) { sink.close(ending == Ending::finished); });
-    return Outcome::done;
+void Committer::offer(std::unique_ptr<Pending> commit, std::uint64_t rows) {
+  {
+    const std::lock_guard lock(mutex_);
+    assert_that(!orders_.commit && !orders_.close_as_finished, "an open output is offered one commit at a time");
+    orders_.commit = std::move(commit);
+    orders_.rows = rows;
   }
+  loop_.wake();
+}
 
+void Committer::close(bool finished) {
+  {
+    const std::lock_guard lock(mutex_);
+    orders_.close_as_finished = finished;
+  }
+  loop_.wake();
+}
+
+Committer::Report Committer::take_report() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(report_, {});
+}
+
+Committer::Orders Committer::take_orders() {
+  const std::lock_guard lock(mutex_);
+  return {std::move(orders_.commit), orders_.rows, orders_.close_as_finished};
+}
+
+template <class Field>
+void Committer::report(Field Report::* field, Field value) {
+  {
+    const std::lock_guard lock(mutex_);
+    report_.*field = std::move(value);
+  }
+  coordinator_.wake();
+}
+
+Outcome Committer::work() try {
+  const Orders orders = take_orders();
+  if (orders.commit) {
+    output_.commit(*orders.commit, orders.rows);
+    output_.with_sink([&](Sink& sink) { report(&Report::state, {sink.state()}); });
+    return Outcome::worked;
+  }
+  const bool closing = orders.close_as_finished.has_value();
+  if (!job().plan.checkpointed() && output_.buffers().held_bytes() > 0) return commit_from_memory(closing);
+  if (!closing) return Outcome::idle;
+  output_.with_sink([&](Sink& sink) { sink.close(*orders.close_as_finished); });
+  report(&Report::closed, true);
+  return Outcome::done;
+} catch (const StoppedWaiting& error) {
+  // Without a checkpoint to keep them, the rows are lost.
+  if (!job().plan.checkpointed() || !job().control.stop_requested()) throw;
+  report(&Report::gave_up, {error.what()});
+  return Outcome::done;
+}
+
+Outcome Committer::commit_from_memory(bool closing) {
   const Uptime now = job().uptime();
-  if (now < spent_until_ && ending == Ending::not_yet && !output_.half_full(0)) {
+  if (now < spent_until_ && !closing && !output_.buffers().half_full(0)) {
     wake_by(spent_until_);
     return Outcome::idle;
   }
   const Uptime full_bucket = now - steady_commit_interval * static_cast<std::int64_t>(2 * job().lanes() + 2);
   spent_until_ = std::clamp(spent_until_, full_bucket, now) + steady_commit_interval;
 
-  const EncodedRows rows = output_.take(0);
-  RowsInMemory pending(++commits_, rows);
-  output_.commit(pending, rows.rows);
+  output_.buffers().take(0, [this](const EncodedRows& rows) {
+    RowsInMemory pending(++last_id_, rows);
+    output_.commit(pending, rows.rows);
+  });
   return Outcome::worked;
 }
 

@@ -2,12 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
 namespace weir::detail {
 
-Coordinator::Coordinator(JobContext& job, Outputs& outputs, Scheduler& scheduler, BarrierReports& reports,
-                         std::unique_ptr<CheckpointWriter> writer, std::uint64_t epoch)
+Coordinator::Coordinator(JobContext& job, std::vector<Committer*> committers, Scheduler& scheduler,
+                         BarrierReports& reports, std::unique_ptr<CheckpointWriter> writer, std::uint64_t epoch)
     : JobTask(job),
-      outputs_(outputs),
+      committers_(std::move(committers)),
       scheduler_(scheduler),
       reports_(reports),
       writer_(std::move(writer)),
@@ -17,13 +20,40 @@ Coordinator::Coordinator(JobContext& job, Outputs& outputs, Scheduler& scheduler
 }
 
 Outcome Coordinator::work() try {
-  if (writer_ && (writer_->commit() || writer_->spill())) return Outcome::worked;
-  if (barrier_.id == 0) return start_barrier_if_due();
-  const auto reports = reports_.collect();
-  return reports ? complete(*reports) : Outcome::idle;
+  const Outcome outcome = advance();
+  // A barrier under way has a lower id, so the lanes still pass it.
+  job().control.pause_inputs_from(any_backlog(&OutputBacklog::full) ? std::optional(next_id_) : std::nullopt);
+  return outcome;
 } catch (...) {
   if (writer_) job().metrics.checkpoints.failed.add(1);
   throw;
+}
+
+bool Coordinator::any_backlog(bool (OutputBacklog::*test)() const) const {
+  return writer_ && std::ranges::any_of(writer_->backlogs(), test);
+}
+
+Outcome Coordinator::advance() {
+  if (writer_ && writer_->tend_outputs()) return Outcome::worked;
+  if (barrier_.id != 0) {
+    const auto reports = reports_.collect();
+    return reports ? complete(*reports) : Outcome::idle;
+  }
+  // An output that is catching up does not wait out the interval between its commits.
+  if (any_backlog(&OutputBacklog::awaits_manifest)) {
+    if (saved_version_) {
+      writer_->republish();
+      return Outcome::worked;
+    }
+    due_ = job().uptime();
+  }
+  return past_last_barrier_ ? empty_backlogs() : start_barrier_if_due();
+}
+
+void Coordinator::skip_checkpoint(Uptime now) {
+  due_ = now + job().plan.checkpoint_every;
+  job().metrics.checkpoints.current_at.set(now);
+  if (writer_->outdated()) writer_->republish();
 }
 
 Outcome Coordinator::start_barrier_if_due() {
@@ -35,12 +65,11 @@ Outcome Coordinator::start_barrier_if_due() {
     return Outcome::idle;
   }
 
-  due_ = now + job().plan.checkpoint_every;
   if (!last && saved_version_ == scheduler_.version()) {
-    job().metrics.checkpoints.current_at.set(now);
-    if (writer_->holds_committed_rows()) writer_->settle();
+    skip_checkpoint(now);
     return Outcome::worked;
   }
+  due_ = now + job().plan.checkpoint_every;
   barrier_ = {next_id_++, last};
   job().metrics.checkpoints.started_at.set(now);
   scheduler_.request_barrier(barrier_);
@@ -61,7 +90,12 @@ Outcome Coordinator::complete(const std::vector<LaneReport>& reports) {
   }
   metrics.started_at.set(Uptime::max());
   if (!std::exchange(barrier_, {}).last) return Outcome::worked;
-  end(finished);
+
+  past_last_barrier_ = true;
+  finished_ = finished;
+  if (finished && job().plan.replace) warn_if_span_is_cut(*job().plan.replace);
+  if (writer_) return Outcome::worked;
+  for (Committer* committer : committers_) committer->close(finished);
   return Outcome::done;
 }
 
@@ -75,17 +109,20 @@ void Coordinator::warn_if_span_is_cut(const TimeSpan& span) const {
   }
 }
 
-void Coordinator::end(bool finished) {
-  if (finished && job().plan.replace) warn_if_span_is_cut(*job().plan.replace);
-  if (writer_) {
-    writer_->commit();
-    for (const Output& output : outputs_) {
-      if (output.sink() != nullptr) output.with_sink([&](Sink& sink) { sink.close(finished); });
-    }
-    if (writer_->holds_committed_rows()) writer_->settle();
+Outcome Coordinator::empty_backlogs() {
+  const std::span<OutputBacklog> backlogs = writer_->backlogs();
+  for (OutputBacklog& backlog : backlogs) backlog.close_if_empty(finished_);
+  if (!std::ranges::all_of(backlogs, &OutputBacklog::ended)) {
+    if (const Uptime now = job().uptime(); now >= due_) skip_checkpoint(now);
+    wake_by(due_);
+    return Outcome::idle;
   }
-  ending_ = finished ? Committer::Ending::finished : Committer::Ending::stopped;
-  job().control.wake_all();
+  if (writer_->outdated()) writer_->republish();
+  for (const OutputBacklog& backlog : backlogs) {
+    if (const auto warning = backlog.warning()) job().plan.warn(*warning);
+  }
+  finished_ = finished_ && std::ranges::all_of(backlogs, &OutputBacklog::closed);
+  return Outcome::done;
 }
 
 }  // namespace weir::detail

@@ -1,7 +1,9 @@
 // Decides when barriers flow: for each checkpoint, and once more to end the job.
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <vector>
 
 #include "checkpoint/checkpoint_writer.hpp"
 #include "commits/committer.hpp"
@@ -9,24 +11,29 @@
 
 namespace weir::detail {
 
-/// One barrier is under way at a time, and the next starts only when the last one's rows are committed.
+/// One barrier is under way at a time. It never waits for a sink, until the last barrier is behind it.
 class Coordinator final : public JobTask {
  public:
   /// `writer` is null without checkpoints.
-  Coordinator(JobContext& job, Outputs& outputs, Scheduler& scheduler, BarrierReports& reports,
+  Coordinator(JobContext& job, std::vector<Committer*> committers, Scheduler& scheduler, BarrierReports& reports,
               std::unique_ptr<CheckpointWriter> writer, std::uint64_t epoch);
 
-  /// Any thread may read it.
-  [[nodiscard]] const std::atomic<Committer::Ending>& ending() const { return ending_; }
+  /// Once every task is done: whether the inputs ended and the outputs have all their rows.
+  [[nodiscard]] bool finished() const { return finished_; }
 
  private:
   Outcome work() override;
+  Outcome advance();
   Outcome start_barrier_if_due();
   Outcome complete(const std::vector<LaneReport>& reports);
+  /// For when nothing has been read since the last one.
+  void skip_checkpoint(Uptime now);
   void warn_if_span_is_cut(const TimeSpan& span) const;
-  void end(bool finished);
+  Outcome empty_backlogs();
+  /// False without checkpoints.
+  [[nodiscard]] bool any_backlog(bool (OutputBacklog::*test)() const) const;
 
-  Outputs& outputs_;
+  std::vector<Committer*> committers_;
   Scheduler& scheduler_;
   BarrierReports& reports_;
   std::unique_ptr<CheckpointWriter> writer_;
@@ -36,7 +43,8 @@ class Coordinator final : public JobTask {
   Uptime due_;
   /// The scheduler's version at this process's last checkpoint.
   std::optional<std::uint64_t> saved_version_;
-  std::atomic<Committer::Ending> ending_ = Committer::Ending::not_yet;
+  bool past_last_barrier_ = false;
+  bool finished_ = false;
 };
 
 }  // namespace weir::detail

@@ -44,9 +44,16 @@ class Execution::Impl {
     before_start_ = counts_of(restored_.saved);
     counts_restored_ = true;
     open_inputs(check_only);
-    if (restored_.saved.finished && !has_pending_rows(restored_.saved) && scheduler_.ended()) return false;
+    const bool inputs_done = restored_.saved.finished && scheduler_.ended();
+    if (inputs_done && std::ranges::none_of(outputs_, [&](const Output& output) { return is_owed(output); })) {
+      return false;
+    }
     for (Output& output : outputs_) {
-      if (output.sink() != nullptr) output.with_sink([&](Sink& sink) { sink.check(sink_start(output, check_only)); });
+      // One that has been closed for good is left alone, while the others get what they are owed.
+      const bool closed = inputs_done && saved_output(output) != nullptr && !is_owed(output);
+      if (output.sink() == nullptr || closed) continue;
+      output.with_sink([&](Sink& sink) { sink.check(sink_start(output, check_only)); });
+      checked_outputs_.push_back(&output);
     }
     return true;
   }
@@ -54,9 +61,7 @@ class Execution::Impl {
   void start() {
     const bool has_work = prepare(false);
     if (has_work) {
-      for (const Output& output : outputs_) {
-        if (output.sink() != nullptr) output.with_sink([](Sink& sink) { sink.open(); });
-      }
+      for (const Output* output : checked_outputs_) output->with_sink([](Sink& sink) { sink.open(); });
       make_tasks();
     } else {
       plan_.warn(fmt::format("the job in '{}' has already finished, so there is nothing to do", plan_.checkpoint_dir));
@@ -79,7 +84,7 @@ class Execution::Impl {
   void finish() {
     ended_at_.set(job_.uptime());
     job_.control.failure().throw_if_any();
-    if (coordinator_ != nullptr) finished_ = coordinator_->ending() == Committer::Ending::finished;
+    if (coordinator_ != nullptr) finished_ = coordinator_->finished();
   }
 
   void request_stop() {
@@ -135,14 +140,24 @@ class Execution::Impl {
     }
   }
 
+  [[nodiscard]] const SavedOutput* saved_output(const Output& output) const {
+    return find_named(restored_.saved.outputs, output.name());
+  }
+
+  /// Whether the checkpoint holds rows for its sink, or says that it is yet to be closed.
+  [[nodiscard]] bool is_owed(const Output& output) const {
+    const SavedOutput* record = saved_output(output);
+    return output.sink() != nullptr && record != nullptr && (!record->commits.empty() || record->close_owed);
+  }
+
   SinkStart sink_start(Output& output, bool check_only) const {
-    const SavedJob& saved = restored_.saved;
-    SinkStart start{job_.port(output.name(), find_named(job_.graph().outputs, output.name())->schema, check_only),
-                    saved.run_id, std::nullopt, output.only_span()};
+    SinkStart start{job_.port(output.name(), output.spec().schema, check_only), restored_.saved.run_id, std::nullopt,
+                    output.only_span()};
     start.port.count_failure = [&output] { output.count_failure(); };
-    if (const SavedOutput* record = find_named(saved.outputs, output.name())) {
-      start.resume = {record->state, record->last_commit, record->pending_bytes > 0 ? saved.id : 0,
-                      record->pending_bytes};
+    start.port.kind = output.spec().kind;
+    if (const SavedOutput* record = saved_output(output)) {
+      const SavedCommit first = record->commits.empty() ? SavedCommit{} : record->commits.front();
+      start.resume = {record->state, record->last_commit, first.id, first.bytes};
     }
     return start;
   }
@@ -170,15 +185,15 @@ class Execution::Impl {
     }
 
     scheduler_.notify_at_end(control_);
-    auto writer =
-        store_ ? std::make_unique<CheckpointWriter>(job_, outputs_, *store_, std::move(restored_.saved)) : nullptr;
-    coordinator_ = &add_task<Coordinator>(control_, outputs_, scheduler_, reports, std::move(writer), epoch);
-    for (Output& output : outputs_) {
-      if (output.sink() == nullptr) continue;
-      TaskLoop& reader = store_ ? control_ : job_.control.add_blocking_loop();
-      if (!store_) add_task<Committer>(reader, output, coordinator_->ending());
-      output.connect(reader, job_.control.workers());
+    std::vector<Committer*> committers;
+    for (Output* output : checked_outputs_) {
+      TaskLoop& loop = job_.control.add_blocking_loop();
+      committers.push_back(&add_task<Committer>(loop, *output, loop, control_));
+      output->buffers().connect(store_ ? control_ : loop, job_.control.workers());
     }
+    auto writer =
+        store_ ? std::make_unique<CheckpointWriter>(job_, committers, *store_, std::move(restored_.saved)) : nullptr;
+    coordinator_ = &add_task<Coordinator>(control_, committers, scheduler_, reports, std::move(writer), epoch);
   }
 
   Plan plan_;
@@ -189,6 +204,7 @@ class Execution::Impl {
   Scheduler scheduler_;
   std::optional<CheckpointStore> store_;
   Restored restored_;
+  std::vector<Output*> checked_outputs_;
   std::optional<BarrierReports> reports_;
   std::vector<std::unique_ptr<Task>> tasks_;
   Coordinator* coordinator_ = nullptr;

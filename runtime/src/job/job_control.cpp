@@ -17,6 +17,13 @@ void JobControl::wake_all() const {
   for (TaskLoop* loop : loops_) loop->wake();
 }
 
+void JobControl::pause_inputs_from(std::optional<std::uint64_t> epoch) {
+  const std::uint64_t from = epoch.value_or(UINT64_MAX);
+  if (from == paused_from_) return;
+  paused_from_ = from;
+  for (TaskLoop* worker : workers()) worker->wake();
+}
+
 void JobControl::fail() noexcept {
   failure_.record_current();
   request_stop();

@@ -1,7 +1,10 @@
-// The threads of one run, and the two ways in which it is cut short: a stop and a failure.
+// The threads of one run, and the ways in which it is held up or cut short: a pause, a stop and a failure.
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <deque>
+#include <optional>
 #include <span>
 #include <stop_token>
 #include <vector>
@@ -23,6 +26,12 @@ class JobControl {
   [[nodiscard]] std::span<TaskLoop* const> workers() const { return loops().first(workers_); }
   void wake_all() const;
 
+  /// A lane reads no input while it is in this epoch or a later one. It can still pass an earlier epoch's barrier, so
+  /// checkpoints and stops go on. None ends the pause. By one thread at a time.
+  void pause_inputs_from(std::optional<std::uint64_t> epoch);
+  /// If so, the lane is woken when that changes.
+  [[nodiscard]] bool inputs_paused(std::uint64_t epoch) const { return epoch >= paused_from_; }
+
   void request_stop() { stopping_.request_stop(); }
   /// Requested by a stop, and by a failure.
   [[nodiscard]] std::stop_token stopping() const { return stopping_.get_token(); }
@@ -36,6 +45,7 @@ class JobControl {
   std::size_t workers_;
   std::deque<TaskLoop> storage_;
   std::vector<TaskLoop*> loops_;
+  std::atomic<std::uint64_t> paused_from_ = UINT64_MAX;
   Failure failure_;
   std::stop_source stopping_;
 };

@@ -17,6 +17,7 @@ void fill_in_sizes(Sizes& sizes, std::size_t workers) {
   if (sizes.queue_capacity == 0) sizes.queue_capacity = std::clamp<std::size_t>(32 / workers, 2, 16);
   if (sizes.records_ahead == 0) sizes.records_ahead = 131'072;
   if (sizes.output_bytes == 0) sizes.output_bytes = std::size_t{8} << 20;
+  if (sizes.backlog_bytes == 0) sizes.backlog_bytes = std::uint64_t{1} << 30;
 }
 
 }  // namespace

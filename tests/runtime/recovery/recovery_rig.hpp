@@ -53,8 +53,10 @@ class Process {
     return status();
   }
 
+  void request_stop() { execution_.request_stop(); }
+
   Status stop() {
-    execution_.request_stop();
+    request_stop();
     return finish();
   }
 

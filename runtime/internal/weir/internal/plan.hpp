@@ -40,6 +40,8 @@ struct Sizes {
   std::size_t records_ahead = 0;
   /// Bytes that an output holds in memory.
   std::size_t output_bytes = 0;
+  /// Bytes that may wait in the checkpoint for one output before the inputs pause.
+  std::uint64_t backlog_bytes = 0;
 };
 
 struct Plan {

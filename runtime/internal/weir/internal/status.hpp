@@ -87,7 +87,12 @@ struct OutputStatus {
   std::uint64_t rows_committed = 0;
   /// Attempts that failed, whether retried or fatal.
   std::uint64_t commit_failures = 0;
+  /// Encoded rows in memory.
   std::uint64_t pending_bytes = 0;
+  /// Encoded rows that a checkpoint holds and that are not yet committed, those of earlier processes included.
+  std::uint64_t backlog_bytes = 0;
+  /// The backlog is at its limit, so the inputs are paused.
+  bool backlog_full = false;
   /// How long the commit under way has taken; 0 if there is none.
   double committing_seconds = 0;
   double busy_seconds = 0;
