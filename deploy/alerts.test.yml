@@ -83,6 +83,18 @@ tests:
 
   - interval: 1m
     input_series:
+      - {series: 'weir_output_backlog_bytes{job_name="bad", output="o"}', values: "0+100000000x10"}
+      - {series: 'weir_output_backlog_bytes{job_name="small", output="o"}', values: "0+1000x10"}
+      - {series: 'weir_output_backlog_bytes{job_name="busy", output="o"}', values: "4e8 0 4e8 4e8 0 4e8 0 4e8 4e8 0"}
+    alert_rule_test:
+      - eval_time: 8m
+        alertname: WeirOutputBacklog
+        exp_alerts:
+          - exp_labels: {severity: critical, job_name: bad, output: o}
+            exp_annotations: {summary: o has over 256 MiB of rows waiting; at 1 GiB the inputs of bad pause}
+
+  - interval: 1m
+    input_series:
       - {series: 'weir_input_lag_seconds{job_name="bad", input="a", source="t[0]"}', values: "5+20x20"}
       - {series: 'weir_input_backlog{job_name="bad", input="a", source="t[0]"}', values: "0+1000x20"}
       - {series: 'weir_input_delay_seconds{job_name="bad", input="a"}', values: "5x20"}

@@ -65,3 +65,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.output }} keeps failing to commit"
+
+      # A quarter of the 1 GiB at which the inputs pause. A healthy output's backlog empties after each checkpoint.
+      - alert: WeirOutputBacklog
+        expr: min_over_time(weir_output_backlog_bytes[2m]) > 256 * 1024 * 1024
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.output }} has over 256 MiB of rows waiting; at 1 GiB the inputs of {{ $labels.job_name }} pause"

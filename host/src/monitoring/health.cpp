@@ -12,6 +12,19 @@ std::string whole_seconds(double seconds) {
   return format_duration(std::chrono::seconds{static_cast<std::int64_t>(seconds)});
 }
 
+void observe_output(const OutputStatus& output, Health& health) {
+  const bool stuck = output.committing_seconds >= HealthWatch::stuck_seconds;
+  if (stuck) {
+    health.problems.push_back(fmt::format("Output {} has been trying to commit for {}.", output.name,
+                                          whole_seconds(output.committing_seconds)));
+  }
+  if (output.backlog_bytes == 0 || !(stuck || output.backlog_full)) return;
+  constexpr double mebibyte = 1 << 20;
+  health.notes.push_back(fmt::format("Output {} has {:.1f} MiB of rows waiting in the checkpoint{}.", output.name,
+                                     static_cast<double>(output.backlog_bytes) / mebibyte,
+                                     output.backlog_full ? ", and the inputs are paused until it takes them" : ""));
+}
+
 }  // namespace
 
 std::string_view Health::word() const {
@@ -56,11 +69,7 @@ Health HealthWatch::observe(const Graph& graph, const Status& status, double now
   if (status.finished) return {.state = Health::State::finished, .problems = {}, .notes = {}};
   if (!status.started) return health;
 
-  for (const OutputStatus& output : status.outputs) {
-    if (output.committing_seconds < stuck_seconds) continue;
-    health.problems.push_back(fmt::format("Output {} has been trying to commit for {}.", output.name,
-                                          whole_seconds(output.committing_seconds)));
-  }
+  for (const OutputStatus& output : status.outputs) observe_output(output, health);
   if (status.checkpoints.running_seconds >= stuck_seconds) {
     health.problems.push_back(
         fmt::format("A checkpoint has been under way for {}.", whole_seconds(status.checkpoints.running_seconds)));

@@ -86,7 +86,9 @@ void add_output(const OutputStatus& output, MetricSet& metrics) {
   if (!output.bound) return;
   metrics.counter("weir_output_committed_rows_total", "Rows made visible to readers.", output.rows_committed);
   metrics.counter("weir_output_commit_failures_total", "Attempts to commit that failed.", output.commit_failures);
-  metrics.gauge("weir_output_pending_bytes", "Encoded rows waiting to be committed.", output.pending_bytes);
+  metrics.gauge("weir_output_pending_bytes", "Encoded rows waiting in memory.", output.pending_bytes);
+  metrics.gauge("weir_output_backlog_bytes", "Encoded rows that wait in the checkpoint to be committed.",
+                output.backlog_bytes);
   metrics.gauge("weir_output_committing_seconds", "How long the commit under way has taken, or 0.",
                 output.committing_seconds);
   metrics.counter("weir_output_busy_seconds_total", "Time spent writing the output.", output.busy_seconds);
