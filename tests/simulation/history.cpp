@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 
 #include "simulation/faulty_disk.hpp"
 #include "simulation/scenario.hpp"
 #include "simulation/seeded_executor.hpp"
+#include "simulation/watched_sink.hpp"
 #include "weir/error.hpp"
 #include "weir/internal/connectors.hpp"
 #include "weir/internal/execution.hpp"
@@ -18,6 +20,7 @@ namespace {
 using detail::Status;
 
 constexpr std::size_t livelock_steps = 1'000'000;
+constexpr std::uint64_t no_backlog_limit = 1'000'000'000;
 
 void require(bool holds, const std::string& broken) {
   if (!holds) throw std::logic_error(broken);
@@ -59,8 +62,9 @@ class Witness {
 
   void check() const { require(broken_.empty(), broken_); }
 
-  void check_all_is_there(const FaultyDisk& disk) const {
-    for (const auto& [path, seen] : seen_) require(disk.contents(path) == seen, path + " lacks what it once showed");
+  void check_all_is_there(const FaultyDisk& disk, const std::string& path) const {
+    const auto seen = seen_.find(path);
+    require(seen == seen_.end() || disk.contents(path) == seen->second, path + " lacks what it once showed");
   }
 
  private:
@@ -74,6 +78,18 @@ struct Fate {
   enum class Kind : std::uint8_t { none, crash_at_step, crash_at_operation, disk_error, stop };
   Kind kind = Kind::none;
   std::size_t when = 0;
+};
+
+/// How one output holds up one process.
+struct Outage {
+  enum class End : std::uint8_t { recovery, failure, crash, stop };
+  /// Empty if there is none.
+  std::string output;
+  /// The sink's chances to wait that pass first.
+  std::int64_t after = 0;
+  /// If none, it lasts until all the other outputs are closed, which they must be without this one's help.
+  std::optional<std::size_t> steps;
+  End end = End::recovery;
 };
 
 class History {
@@ -101,6 +117,7 @@ class History {
     story_ += "\nthe finished job is started again";
     compare(expected, sound_disk, live_and_die({}).value());
     for (const auto& output : expected.outputs) tally_.rows += output.rows;
+    for (const auto& [name, log] : logs_) tally_.repeated_commits += log.repeated_commits;
     for (const auto& node : expected.nodes) tally_.corrections += node.corrections;
     tally_.late += expected.records_late;
     tally_.rejected += expected.records_rejected;
@@ -136,11 +153,61 @@ class History {
     plan.sizes = {.chunk_records = dice_.pick<std::size_t>({1, 2, 3, 16}),
                   .queue_capacity = dice_.pick<std::size_t>({1, 2, 8}),
                   .records_ahead = dice_.pick<std::size_t>({1, 8, 1000}),
-                  .output_bytes = dice_.pick<std::size_t>({1, 300, 100'000})};
-    story_ += fmt::format("\n{} workers, a checkpoint every {}us, sizes {} {} {} {}", plan.workers,
+                  .output_bytes = dice_.pick<std::size_t>({1, 300, 100'000}),
+                  .backlog_bytes = dice_.pick<std::uint64_t>({1, 600, 4000, no_backlog_limit, no_backlog_limit})};
+    story_ += fmt::format("\n{} workers, a checkpoint every {}us, sizes {} {} {} {} {}", plan.workers,
                           plan.checkpoint_every.count(), plan.sizes.chunk_records, plan.sizes.queue_capacity,
-                          plan.sizes.records_ahead, plan.sizes.output_bytes);
+                          plan.sizes.records_ahead, plan.sizes.output_bytes, plan.sizes.backlog_bytes);
+    for (detail::OutputSpec& output : plan.graph.outputs) {
+      output.sink = std::make_shared<WatchedSink>(output.sink, logs_[output.name], [this](const detail::Port& port) {
+        if (port.name == outage_.output && outage_.after-- == 0) wait_out_outage(port);
+      });
+    }
     return plan;
+  }
+
+  Outage draw_outage(const detail::Plan& plan, bool may_end_the_process) {
+    using enum Outage::End;
+    if (dice_.one_in(3)) return {};
+    // The first output has the most rows.
+    const std::size_t output = dice_.one_in(2) ? 0 : dice_.below(plan.graph.outputs.size());
+    const bool to_the_end = plan.sizes.backlog_bytes == no_backlog_limit && dice_.one_in(2);
+    return {plan.graph.outputs[output].name, dice_.between(0, 5),
+            to_the_end ? std::nullopt : std::optional(dice_.below(dice_.pick<std::size_t>({30, 300, 1000}))),
+            may_end_the_process ? dice_.pick({recovery, recovery, failure, crash, stop}) : recovery};
+  }
+
+  /// Inside a call on the sink.
+  void wait_out_outage(const detail::Port& port) {
+    using enum Outage::End;
+    ++tally_.outages;
+    story_ += ", an outage of " + port.name;
+    const auto others_are_open = [&] {
+      return std::ranges::any_of(logs_, [&](const auto& log) { return log.first != port.name && log.second.open; });
+    };
+    const auto step_while = [&](const auto& condition) {
+      while (!disk_.crashed() && !executor_->done() && condition()) step();
+    };
+    step_while([&, end = steps_ + outage_.steps.value_or(0)] {
+      return !port.stopping.stop_requested() && (outage_.steps ? steps_ < end : others_are_open());
+    });
+    tally_.outages_to_the_end += !others_are_open();
+    if (outage_.end == crash) disk_.crash();
+    if (outage_.end == failure || disk_.crashed()) throw Error(std::string(FaultyDisk::fault_text));
+    if (outage_.end == stop) execution_->request_stop();
+    if (!port.stopping.stop_requested()) return;
+    // A sink takes a while to give up.
+    step_while([&, end = steps_ + dice_.below(200)] { return steps_ < end; });
+    given_up_ = port.name;
+    throw detail::StoppedWaiting("the outage goes on");
+  }
+
+  void step() {
+    const std::size_t number = steps_++;
+    require(number < livelock_steps, "a livelock: the job does not end, or an outage holds up the other outputs");
+    if (fate_.kind == Fate::Kind::stop && number == fate_.when) execution_->request_stop();
+    executor_->step();
+    if (fate_.kind == Fate::Kind::crash_at_step && number == fate_.when) disk_.crash();
   }
 
   Fate draw_fate(std::size_t whole_job_steps) {
@@ -156,17 +223,13 @@ class History {
     using enum Fate::Kind;
     if (fate.kind == crash_at_operation) disk_.schedule(FaultyDisk::Fault::crash, fate.when);
     if (fate.kind == disk_error) disk_.schedule(FaultyDisk::Fault::error, fate.when);
-    detail::Execution execution(std::move(plan));
+    fate_ = fate;
+    detail::Execution& execution = execution_.emplace(std::move(plan));
     std::optional<Status> status;
     try {
       execution.start();
-      SeededExecutor executor(execution.loops(), clock_, dice_.next());
-      for (steps_ = 0; !executor.done() && !disk_.crashed(); ++steps_) {
-        require(steps_ < livelock_steps, "a livelock: the job does not end");
-        executor.step();
-        if (fate.kind == stop && steps_ == fate.when) execution.request_stop();
-        if (fate.kind == crash_at_step && steps_ == fate.when) disk_.crash();
-      }
+      executor_.emplace(execution.loops(), clock_, dice_.next());
+      for (steps_ = 0; !executor_->done() && !disk_.crashed();) step();
       if (!disk_.crashed()) {
         execution.finish();
         require(!disk_.struck(), "the job went on as if a failed write or sync had not happened");
@@ -180,16 +243,22 @@ class History {
     tally_.resumes += last.resumed;
     tally_.cut_short_recoveries += has_checkpointed_ && !status && last.checkpoints.completed == 0;
     has_checkpointed_ = has_checkpointed_ || last.checkpoints.completed > 0;
+    executor_.reset();
+    execution_.reset();
     return status;
   }
 
   std::optional<Status> live_and_die(Fate fate) {
-    std::optional<Status> status = live(make_checkpointed_plan(), fate);
+    detail::Plan plan = make_checkpointed_plan();
+    outage_ = draw_outage(plan, fate.kind != Fate::Kind::none);
+    given_up_.clear();
+    std::optional<Status> status = live(std::move(plan), fate);
     const bool power_cut = dice_.one_in(2);
     const char* ending = status ? status->finished ? "finished" : "stopped" : disk_.crashed() ? "crashed" : "failed";
     story_ += fmt::format(": {}{}", ending, power_cut ? ", and the power was cut" : "");
     if (status) {
       tally_.stops += !status->finished;
+      tally_.stops_in_outages += !given_up_.empty();
     } else if (!disk_.crashed()) {
       ++tally_.disk_errors;
     } else {
@@ -198,8 +267,24 @@ class History {
     if (power_cut) disk_.cut_power();
     disk_.restart();
     witness_.check();
-    if (status) witness_.check_all_is_there(disk_);
+    for (const auto& [name, log] : logs_) {
+      require(log.broken.empty(), log.broken);
+      require(!closed_for_good_.contains(name) || log.openings == closed_for_good_.at(name), name + " was used again");
+    }
+    if (status) check_outputs_after_exit(*status);
     return status;
+  }
+
+  void check_outputs_after_exit(const Status& status) {
+    require(!status.finished || given_up_.empty(), "the job finished without " + given_up_);
+    for (const detail::OutputStatus& output : status.outputs) {
+      if (output.name == given_up_) continue;
+      const SinkLog& log = logs_.at(output.name);
+      require(!log.open && output.backlog_bytes == 0, output.name + " was left open, or without some of its rows");
+      require(log.finished || !status.finished, output.name + " never had its close(true)");
+      witness_.check_all_is_there(disk_, path_of(output.name));
+      if (log.finished) closed_for_good_.try_emplace(output.name, log.openings);
+    }
   }
 
   void compare(const Status& expected, const FaultyDisk& sound_disk, const Status& found) const {
@@ -227,9 +312,19 @@ class History {
   Witness witness_{disk_};
   SimulatedClock clock_;
   std::string story_;
-  /// Those of the last process.
-  std::size_t steps_ = 0;
   bool has_checkpointed_ = false;
+  /// By the output's name.
+  std::map<std::string, SinkLog> logs_;
+  /// Those whose `close(true)` was followed by a clean exit, and how often they had been opened by then.
+  std::map<std::string, std::uint64_t> closed_for_good_;
+
+  /// The rest are of the latest process.
+  Fate fate_;
+  Outage outage_;
+  std::string given_up_;
+  std::size_t steps_ = 0;
+  std::optional<detail::Execution> execution_;
+  std::optional<SeededExecutor> executor_;
 };
 
 }  // namespace

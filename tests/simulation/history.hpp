@@ -13,6 +13,11 @@ struct Tally {
   std::uint64_t stops = 0;
   /// Lives that ended while they were starting, or before their first checkpoint, and had one to resume from.
   std::uint64_t cut_short_recoveries = 0;
+  /// Of one output. Then those through which the other outputs got to their end, and those that a stop gave up on.
+  std::uint64_t outages = 0;
+  std::uint64_t outages_to_the_end = 0;
+  std::uint64_t stops_in_outages = 0;
+  std::uint64_t repeated_commits = 0;
   std::uint64_t resumes = 0;
   std::uint64_t checkpoints = 0;
   std::uint64_t rows = 0;

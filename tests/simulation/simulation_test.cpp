@@ -20,9 +20,11 @@ std::uint64_t from_environment(const char* name, std::uint64_t otherwise) {
 std::string summary(const Tally& tally) {
   return fmt::format(
       "{} kills, {} power cuts, {} disk errors, {} stops, {} resumes, {} recoveries cut short, {} checkpoints; "
+      "{} outages, {} to the end, {} stops in them, {} repeated commits; "
       "{} rows, {} corrections, {} late, {} rejected",
       tally.kills, tally.power_cuts, tally.disk_errors, tally.stops, tally.resumes, tally.cut_short_recoveries,
-      tally.checkpoints, tally.rows, tally.corrections, tally.late, tally.rejected);
+      tally.checkpoints, tally.outages, tally.outages_to_the_end, tally.stops_in_outages, tally.repeated_commits,
+      tally.rows, tally.corrections, tally.late, tally.rejected);
 }
 
 TEST(Simulation, EveryHistoryGivesTheRowsOfAnUninterruptedRun) {
@@ -38,8 +40,10 @@ TEST(Simulation, EveryHistoryGivesTheRowsOfAnUninterruptedRun) {
   }
   fmt::print("{} histories: {}\n", count, summary(tally));
   // Histories in which nothing happens would pass too.
-  for (const std::uint64_t seen : {tally.kills, tally.power_cuts, tally.disk_errors, tally.stops, tally.resumes,
-                                   tally.cut_short_recoveries, tally.corrections, tally.late, tally.rejected}) {
+  for (const std::uint64_t seen :
+       {tally.kills, tally.power_cuts, tally.disk_errors, tally.stops, tally.resumes, tally.cut_short_recoveries,
+        tally.outages, tally.outages_to_the_end, tally.stops_in_outages, tally.repeated_commits, tally.corrections,
+        tally.late, tally.rejected}) {
     EXPECT_GE(seen, count / 20);
   }
 }
