@@ -104,7 +104,7 @@ std::optional<Format> choose_format(const std::string& address, bool regular, Po
                     "pipe standard output to a compressor",
                     port, address));
   }
-  if (const auto chosen = format_option(options)) return *chosen;
+  if (auto chosen = format_option(options)) return chosen;
   if (extension == ".csv") return Format::csv;
   if (extension == ".tsv") return Format::tsv;
   if (extension == ".jsonl" || extension == ".ndjson") return Format::jsonl;
