@@ -26,7 +26,7 @@ void Retry::pause_after(const Outage& outage) {
   if (!may_be_stale_connection) {
     if (port_.check_only) throw Error(locate_(fmt::format("{} is not answering: {}", server_, outage.what())));
     if (port_.stopping.stop_requested()) {
-      throw Error(locate_(fmt::format("stopped while waiting for {}: {}", server_, outage.what())));
+      throw StoppedWaiting(locate_(fmt::format("stopped while waiting for {}: {}", server_, outage.what())));
     }
   }
   if (port_.count_failure) port_.count_failure();

@@ -49,8 +49,8 @@ class Retry {
   }
 
   /// Counts and reports a failure, and sleeps until it is time to try again. If the job is stopping or only being
-  /// checked it throws Error instead, except at the first failure after `succeeded`: a connection that sat idle may be
-  /// found dead only by the job's last commit.
+  /// checked it throws StoppedWaiting or Error, except at the first failure after `succeeded`: a connection that sat
+  /// idle may be found dead only by the job's last commit.
   void pause_after(const Outage& outage);
   /// Warns of the first failure, and then twice a minute.
   void report(const std::string& cause);

@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "weir/detail/port.hpp"
+
 namespace weir::detail::sql {
 namespace {
 
@@ -138,7 +140,8 @@ void PostgresConnection::await_socket(bool to_write) {
   if (to_write) socket.events |= POLLOUT;
   for (int waited_ms = 0; ::poll(&socket, 1, poll_interval_ms) <= 0;) {
     if (stopping_.stop_requested()) waited_ms += poll_interval_ms;
-    if (waited_ms >= stop_grace_ms) throw Error("gave up waiting: the job is stopping and the server does not answer");
+    if (waited_ms >= stop_grace_ms)
+      throw StoppedWaiting("gave up waiting: the job is stopping and the server does not answer");
   }
   if (PQconsumeInput(connection_.get()) != 1) lost();
 }

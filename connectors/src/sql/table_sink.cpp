@@ -146,6 +146,9 @@ class TableSink final : public Sink {
       } catch (const Outage&) {
         database_->disconnect();
         throw;
+      } catch (const StoppedWaiting& error) {
+        database_->disconnect();
+        throw StoppedWaiting(located(error.what()));
       } catch (const Error& error) {
         database_->disconnect();
         throw Error(located(error.what()));

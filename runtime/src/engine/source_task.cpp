@@ -43,7 +43,7 @@ Outcome SourceTask::work() {
   // A chunk in hand is finished even under backpressure, since barriers and later chunks wait for it.
   if (claim_.partition != nullptr) return push_chunk();
   if (ending_) return downstream_.drained() ? Outcome::done : Outcome::blocked;
-  if (!downstream_.ready()) return Outcome::blocked;
+  if (!downstream_.ready() || job().control.inputs_paused(downstream_.epoch())) return Outcome::blocked;
 
   const Scheduler::Order order = scheduler_.next(lane_, downstream_.epoch(), progress_);
   if (order.claim.partition != nullptr) return read(order.claim);
@@ -81,6 +81,7 @@ Outcome SourceTask::push_chunk() {
   if (!start) return Outcome::idle;
 
   const Uptime began = job().uptime();
+  if (keep_turn) downstream_.begin_turn();
   report_bad_records(input, reader.bad_records());
   reader.push(*start, *downstream_.heads()[input.index]);
   if (keep_turn) scheduler_.pass_turn(claim_);

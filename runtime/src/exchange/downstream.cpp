@@ -115,8 +115,8 @@ Downstream::Downstream(JobContext& job, Wiring& wiring, std::size_t lane, const 
       wiring_(wiring),
       lane_(lane),
       epoch_(epoch),
-      outputs_{&wiring.outputs[job.graph().output_of(OutputKind::late)],
-               &wiring.outputs[job.graph().output_of(OutputKind::rejected)]} {
+      outputs_{job.graph().output_of(OutputKind::late), job.graph().output_of(OutputKind::rejected)} {
+  for (Output& output : wiring.outputs) writers_.emplace_back(output, lane);
   for (std::size_t root = 0; root < roots.size(); ++root) heads_.push_back(&build_consumers(root, roots[root]));
 }
 
@@ -154,7 +154,7 @@ Step& Downstream::build_node(std::size_t root, std::size_t node, std::size_t inl
       return channels_.emplace_back(std::make_unique<Channel>(job_, wiring_, lane_, root, node, inlet, context(node)))
           ->sender();
     case NodeKind::output:
-      outputs_.push_back(&wiring_.outputs[spec.index]);
+      outputs_.push_back(spec.index);
       return own<CallbackStep>([this, output = spec.index](const Batch& batch) {
         write(output, {static_cast<const std::byte*>(batch.values), batch.meta, batch.size});
       });
@@ -183,7 +183,7 @@ Uptime Downstream::refresh_meters() {
 }
 
 bool Downstream::ready() {
-  return drained() && std::ranges::none_of(outputs_, [&](const Output* output) { return output->full(epoch_); });
+  return drained() && std::ranges::none_of(outputs_, [&](std::size_t output) { return writers_[output].full(epoch_); });
 }
 
 void Downstream::send(std::size_t root, const Progress& progress) {
@@ -197,6 +197,8 @@ void Downstream::send_barrier(std::span<const Progress> progress, Barrier barrie
   epoch_ = barrier.id + 1;
 }
 
-void Downstream::write(std::size_t output, const Rows& rows) { wiring_.outputs[output].write(epoch_, rows, scratch_); }
+void Downstream::begin_turn() {
+  for (const std::size_t output : outputs_) writers_[output].begin_turn();
+}
 
 }  // namespace weir::detail

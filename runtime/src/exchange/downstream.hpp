@@ -37,7 +37,9 @@ class Downstream {
   /// Sends everything, then each root's progress and the barrier, and begins the next epoch.
   void send_barrier(std::span<const Progress> progress, Barrier barrier);
 
-  void write(std::size_t output, const Rows& rows);
+  void write(std::size_t output, const Rows& rows) { writers_[output].write(epoch_, rows); }
+  /// For a chunk that is pushed in its turn: its rows follow those of the chunks before it, whichever lanes had them.
+  void begin_turn();
 
  private:
   class Channel;
@@ -57,8 +59,10 @@ class Downstream {
   std::vector<std::unique_ptr<Channel>> channels_;
   std::vector<std::unique_ptr<Step>> steps_;
   std::vector<Step*> heads_;
-  std::vector<const Output*> outputs_;
-  std::string scratch_;
+  /// One for each of the job's outputs.
+  std::vector<Output::Writer> writers_;
+  /// The indexes of those that this task writes.
+  std::vector<std::size_t> outputs_;
 };
 
 }  // namespace weir::detail

@@ -74,6 +74,13 @@ TEST_F(HealthTest, NamesALongCommitAndALongCheckpoint) {
   EXPECT_THAT(at(0).problems, ElementsAre(HasSubstr("Output totals"), HasSubstr("checkpoint")));
 }
 
+TEST_F(HealthTest, NamesTheOutputWhoseBacklogPausesTheInputs) {
+  status.outputs[0].backlog_bytes = 3 << 20;
+  EXPECT_THAT(at(0).notes, ElementsAre());
+  status.outputs[0].backlog_full = true;
+  EXPECT_THAT(at(1).notes, ElementsAre(::testing::AllOf(HasSubstr("Output totals has 3.0 MiB"), HasSubstr("paused"))));
+}
+
 TEST_F(HealthTest, NamesTheSilentPartitionThatHoldsTheRestBack) {
   partition().holds_back = true;
   at(0);
