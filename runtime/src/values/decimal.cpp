@@ -1,11 +1,9 @@
 #include "weir/decimal.hpp"
 
 #include <fast_float/fast_float.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
-#include <limits>
 
 #include "weir/error.hpp"
 #include "weir/internal/value_text.hpp"
@@ -78,20 +76,6 @@ Magnitude divide_large_remainder(Magnitude remainder, Magnitude divisor) {
     }
   }
   return quotient + (remainder >= divisor - remainder ? 1 : 0);
-}
-
-void append_nine_digits(std::uint64_t value, std::string& out) {
-  const fmt::format_int padded(value + billion);
-  out.append(padded.data() + 1, decimal_places);
-}
-
-void append_whole(Magnitude whole, std::string& out) {
-  if (whole > std::numeric_limits<std::uint64_t>::max()) {
-    out += fmt::to_string(whole);
-    return;
-  }
-  const fmt::format_int digits(static_cast<std::uint64_t>(whole));
-  out.append(digits.data(), digits.size());
 }
 
 }  // namespace
@@ -172,20 +156,6 @@ Decimal operator/(Decimal left, Decimal right) {
     Decimal::overflow();
   }
   return with_sign(quotient, (left.units_ < 0) != (right.units_ < 0));
-}
-
-void detail::append_decimal(Decimal number, std::string& out) {
-  if (number.units() < 0) out += '-';
-  const Magnitude magnitude = magnitude_of(number);
-  // A 64-bit division by a constant is a multiplication; a 128-bit one is a call.
-  const auto low = static_cast<std::uint64_t>(magnitude);
-  const Magnitude whole = low == magnitude ? Magnitude{low / billion} : magnitude / billion;
-  append_whole(whole, out);
-  const auto fraction = static_cast<std::uint64_t>(magnitude - whole * billion);
-  if (fraction == 0) return;
-  out += '.';
-  append_nine_digits(fraction, out);
-  out.resize(out.find_last_not_of('0') + 1);
 }
 
 }  // namespace weir

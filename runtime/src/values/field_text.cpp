@@ -1,6 +1,8 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
+#include <cstring>
 
 #include "weir/detail/schema.hpp"
 #include "weir/internal/field_access.hpp"
@@ -47,6 +49,17 @@ void append_as_json(const T& value, std::string& out) {
   }
 }
 
+/// Whether the next eight bytes are ASCII that needs no escape.
+bool starts_plain_word(std::string_view text) {
+  constexpr std::uint64_t each = 0x0101010101010101;
+  std::uint64_t word = 0;
+  if (text.size() < sizeof word) return false;
+  std::memcpy(&word, text.data(), sizeof word);
+  // Each difference borrows, and so sets a top bit, where a byte is too low or is the one that is sought.
+  const std::uint64_t borrows = (word - each * 0x20) | ((word ^ each * '"') - each) | ((word ^ each * '\\') - each);
+  return ((word | borrows) & each * 0x80) == 0;
+}
+
 void append_json_escape(unsigned char byte, std::string& out) {
   constexpr std::string_view escaped = "\"\\\n\r\t";
   constexpr std::string_view letters = "\"\\nrt";
@@ -85,6 +98,10 @@ void append_json_string(std::string_view text, std::string& out) {
   out += '"';
   std::size_t written = 0;
   for (std::size_t index = 0; index < text.size();) {
+    if (starts_plain_word(text.substr(index))) {
+      index += 8;
+      continue;
+    }
     const auto byte = static_cast<unsigned char>(text[index]);
     const bool special = byte < 0x20 || byte == '"' || byte == '\\';
     const std::size_t length = special ? 0 : byte < 0x80 ? 1 : utf8_character_bytes(text.substr(index));

@@ -1,10 +1,5 @@
 #include "weir/time.hpp"
 
-#include <fmt/format.h>
-
-#include <array>
-#include <cstdint>
-
 #include "weir/internal/value_text.hpp"
 
 namespace weir {
@@ -94,11 +89,6 @@ Duration scan_zone_offset(TimeScanner& scanner) {
   return west ? -offset : offset;
 }
 
-void put_two_digits(char* place, std::uint32_t value) {
-  place[0] = static_cast<char>('0' + value / 10);
-  place[1] = static_cast<char>('0' + value % 10);
-}
-
 }  // namespace
 
 std::optional<detail::WrittenTime> detail::parse_written_time(std::string_view text) {
@@ -118,41 +108,6 @@ std::optional<Time> parse_time(std::string_view text) {
   const auto written = detail::parse_written_time(text);
   if (!written || !detail::is_event_time(written->time)) return std::nullopt;
   return written->time;
-}
-
-void detail::append_time(Time time, std::string& out) {
-  // Only a watermark lies beyond the calendar.
-  constexpr Duration calendar_reach = std::chrono::years(30'000);
-  if (time < Time(-calendar_reach) || time > Time(calendar_reach)) {
-    out += time < Time() ? "-infinity" : "infinity";
-    return;
-  }
-  const auto day = std::chrono::floor<std::chrono::days>(time);
-  const std::chrono::year_month_day date(day);
-  const auto of_day = static_cast<std::uint64_t>((time - day).count());
-  const auto seconds = static_cast<std::uint32_t>(of_day / 1'000'000);
-  const auto microseconds = static_cast<std::uint32_t>(of_day % 1'000'000);
-
-  auto text = std::to_array("0000-00-00T00:00:00.000000Z");
-  std::size_t first = 0;
-  if (const int year = static_cast<int>(date.year()); year >= 0 && year <= 9999) {
-    put_two_digits(text.data(), static_cast<std::uint32_t>(year / 100));
-    put_two_digits(&text[2], static_cast<std::uint32_t>(year % 100));
-  } else {
-    out += fmt::format("{:+07}", year);
-    first = 4;
-  }
-  put_two_digits(&text[5], static_cast<unsigned>(date.month()));
-  put_two_digits(&text[8], static_cast<unsigned>(date.day()));
-  put_two_digits(&text[11], seconds / 3600);
-  put_two_digits(&text[14], seconds / 60 % 60);
-  put_two_digits(&text[17], seconds % 60);
-  put_two_digits(&text[20], microseconds / 10'000);
-  put_two_digits(&text[22], microseconds / 100 % 100);
-  put_two_digits(&text[24], microseconds % 100);
-  const std::size_t zone = microseconds % 1000 == 0 ? 23 : 26;
-  text[zone] = 'Z';
-  out.append(&text[first], zone + 1 - first);
 }
 
 std::string format_time(Time time) {

@@ -64,19 +64,24 @@ const T* field_value(const Field& field, const void* record) {
   return held ? &*held : nullptr;
 }
 
+/// Only for an optional field.
+template <class T>
+std::optional<T>& optional_field(const Field& field, void* record) {
+  return *static_cast<std::optional<T>*>(static_cast<void*>(static_cast<std::byte*>(record) + field.offset));
+}
+
 /// The value to assign to, made present if it was absent.
 template <class T>
 T& field_slot(const Field& field, void* record) {
-  void* address = static_cast<std::byte*>(record) + field.offset;
-  if (!field.optional) return *static_cast<T*>(address);
-  auto& held = *static_cast<std::optional<T>*>(address);
+  if (!field.optional) return *static_cast<T*>(static_cast<void*>(static_cast<std::byte*>(record) + field.offset));
+  std::optional<T>& held = optional_field<T>(field, record);
   return held ? *held : held.emplace();
 }
 
 /// Only for an optional field.
 template <class T>
 void clear_field(const Field& field, void* record) {
-  static_cast<std::optional<T>*>(static_cast<void*>(static_cast<std::byte*>(record) + field.offset))->reset();
+  optional_field<T>(field, record).reset();
 }
 
 /// Appends a field as plain text, unquoted, as a CSV cell or an SQL parameter has it. False if it is absent.
