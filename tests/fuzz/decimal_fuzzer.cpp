@@ -7,7 +7,7 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace weir;
-  static const detail::decoding::FieldReader field({.name = "price", .type = detail::FieldType::decimal}, nullptr);
+  static detail::decoding::FieldReader field({.name = "price", .type = detail::FieldType::decimal}, nullptr);
   const std::string_view text = test::fuzzed_text(data, size);
   Decimal in_field;
   if (!field.read(text, {.mark = ','}, &in_field)) test::require(!field.complaint(text).empty(), "a refusal says why");

@@ -21,6 +21,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     test::require(time ? parse_time(format_time(*time)) == time : !reader.expectation(text).empty(), "it reads back");
     Time fast;
     test::require(!reader.read_epoch(text, fast) || time == fast, "the fast path agrees");
+    static detail::decoding::IsoTimeReader iso;
+    test::require(!reader.read_usual_iso(text, iso, fast) || time == fast, "the fast path for ISO times agrees");
   }
   return 0;
 }

@@ -3,7 +3,10 @@
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
+#include <array>
+#include <bit>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <utility>
 
@@ -69,6 +72,30 @@ std::optional<T> parse_value(const FieldReader& reader, std::string_view text, D
   }
 }
 
+/// For each number of places, the units in the last.
+constexpr std::array<std::uint32_t, 10> units_of_place{1'000'000'000, 100'000'000, 10'000'000, 1'000'000, 100'000,
+                                                       10'000,        1000,        100,        10,        1};
+
+/// Reads `12` or `12.50`, of at most eight characters, with no loop.
+[[gnu::always_inline]] inline bool read_tiny_decimal(std::string_view text, char mark, Decimal& value) {
+  if (text.empty() || text.size() > 8) return false;
+  std::uint64_t word = load_after_zeros(text.data(), text.size());
+  std::size_t places = 0;
+  if (const std::uint64_t others = find_non_digits(word)) {
+    const auto mark_bit = static_cast<unsigned>(std::countr_zero(others)) - 7;
+    places = 7 - mark_bit / 8;
+    if (static_cast<char>(word >> mark_bit) != mark || places == 0) return false;
+    // The digits before the mark move up over it.
+    const std::uint64_t after_mark = ~std::uint64_t{0xFF} << mark_bit;
+    word = (word & after_mark) | ((word << 8 | '0') & ~after_mark);
+  }
+  const std::uint64_t digits = read_eight_digits(word);
+  if (digits == not_digits) return false;
+  const std::uint64_t units = digits * units_of_place[places];
+  value = Decimal::from_units(units);
+  return true;
+}
+
 /// Reads `-12.50`, with at most 9 digits on either side of the mark.
 bool read_short_decimal(std::string_view text, char mark, Decimal& value) {
   const bool negative = text.starts_with('-');
@@ -79,9 +106,7 @@ bool read_short_decimal(std::string_view text, char mark, Decimal& value) {
   const std::uint64_t whole = read_digits(text.substr(0, point));
   const std::uint64_t fraction = read_digits(places);
   if (whole >= 1'000'000'000 || fraction == not_digits || places.size() > 9) return false;
-  static constexpr std::array<std::uint32_t, 9> weights{100'000'000, 10'000'000, 1'000'000, 100'000, 10'000,
-                                                        1000,        100,        10,        1};
-  const auto units = static_cast<std::int64_t>(whole * 1'000'000'000 + fraction * weights[places.size() - 1]);
+  const auto units = static_cast<std::int64_t>(whole * 1'000'000'000 + fraction * units_of_place[places.size()]);
   value = Decimal::from_units(negative ? -units : units);
   return true;
 }
@@ -102,41 +127,28 @@ template <class T>
   return value.has_value();
 }
 
-/// Most values are bare digits, which need none of the rules above.
-template <class T>
-bool read_field(const FieldReader& reader, std::string_view text, DecimalMark decimal, void* record) {
-  if constexpr (std::is_same_v<T, Time>) {
-    if (reader.times().read_epoch(text, field_slot<T>(reader.field(), record))) return true;
-  } else if constexpr (AnyNumber<T>) {
-    const std::uint64_t number = read_digits(text);
-    bool fits = number != not_digits;
-    if constexpr (WholeNumber<T>) fits = fits && std::in_range<T>(number);
-    if (fits) {
-      field_slot<T>(reader.field(), record) = static_cast<T>(number);
-      return true;
-    }
-  }
-  return read_any_spelling<T>(reader, text, decimal, record);
+/// Copies `size` bytes, from one to two times `Piece`, as two pieces that overlap.
+template <std::size_t Piece>
+[[gnu::always_inline]] inline void copy_both_ends(const char* from, std::size_t size, char* into) {
+  std::memcpy(into, from, Piece);
+  std::memcpy(into + size - Piece, from + size - Piece, Piece);
 }
 
-template <>
-bool read_field<std::string>(const FieldReader& reader, std::string_view text, DecimalMark /*decimal*/, void* record) {
-  if (text.empty() && reader.field().optional) {
-    clear_field<std::string>(reader.field(), record);
-    return true;
-  }
-  // Records are reused, so the string often has the right size already, and `assign` is two calls deep.
-  auto& value = field_slot<std::string>(reader.field(), record);
+/// Records are reused, so the string often has the right size already, and `assign` is two calls deep.
+[[gnu::always_inline]] inline void assign_text(std::string_view text, std::string& value) {
   const std::size_t size = text.size();
-  if (value.size() != size) value.resize(size);
-  char* const into = value.data();
-  if (size >= 8 && size <= 16) {
-    std::memcpy(into, text.data(), 8);
-    std::memcpy(into + size - 8, text.data() + size - 8, 8);
-  } else {
-    text.copy(into, size);
+  if (value.size() > size) {
+    value.erase(size);
+  } else if (value.size() < size) {
+    value.append(text.data(), size - value.size());
   }
-  return true;
+  if (size >= 16 && size <= 32) {
+    copy_both_ends<16>(text.data(), size, value.data());
+  } else if (size >= 8 && size < 16) {
+    copy_both_ends<8>(text.data(), size, value.data());
+  } else {
+    text.copy(value.data(), size);
+  }
 }
 
 template <class T>
@@ -167,13 +179,62 @@ std::string expectation_of(const FieldReader& reader, std::string_view text) {
 
 }  // namespace
 
+/// Most values are spelled as a program writes them, and need none of the rules of `read_any_spelling`.
+template <class T>
+bool FieldReader::read_as(FieldReader& reader, std::string_view text, DecimalMark decimal, void* record) {
+  const Field& field = reader.field_;
+  if constexpr (std::is_same_v<T, Time>) {
+    Time& time = field_slot<T>(field, record);
+    if (reader.times_->read_epoch(text, time) || reader.times_->read_usual_iso(text, reader.iso_times_, time)) {
+      return true;
+    }
+  } else if constexpr (AnyNumber<T>) {
+    if constexpr (std::is_same_v<T, Decimal>) {
+      if (read_tiny_decimal(text, decimal.mark, field_slot<T>(field, record))) return true;
+    }
+    const std::uint64_t number = read_digits(text);
+    bool fits = number != not_digits;
+    if constexpr (WholeNumber<T>) fits = fits && std::in_range<T>(number);
+    if (fits) {
+      field_slot<T>(field, record) = static_cast<T>(number);
+      return true;
+    }
+  }
+  return read_any_spelling<T>(reader, text, decimal, record);
+}
+
+template <>
+bool FieldReader::read_as<std::string>(FieldReader& reader, std::string_view text, DecimalMark /*decimal*/,
+                                       void* record) {
+  std::string* const value = reader.field_.optional ? reader.optional_text(!text.empty(), record)
+                                                    : &field_slot<std::string>(reader.field_, record);
+  if (value != nullptr) assign_text(text, *value);
+  return true;
+}
+
+std::string* FieldReader::optional_text(bool present, void* record) {
+  // More than a chunk's records. Without a bound, a thread that met mostly absent values would hoard others' strings.
+  constexpr std::size_t most_spare_texts = 1 << 14;
+  std::optional<std::string>& held = optional_field<std::string>(field_, record);
+  if (held && !present) {
+    if (spare_texts_.size() < most_spare_texts) spare_texts_.push_back(std::move(*held));
+    held.reset();
+  } else if (!held && present && spare_texts_.empty()) {
+    held.emplace();
+  } else if (!held && present) {
+    held.emplace(std::move(spare_texts_.back()));
+    spare_texts_.pop_back();
+  }
+  return held ? &*held : nullptr;
+}
+
 FieldReader::FieldReader(Field field, std::shared_ptr<const TimeReader> times)
     : field_(std::move(field)), times_(std::move(times)) {
   if (field_.type == FieldType::json) {
     throw UsageError(
         fmt::format("the field '{}' holds a list or an optional record, which an input cannot fill", field_.name));
   }
-  read_ = with_field_type(field_.type, []<class T>(std::type_identity<T>) { return &read_field<T>; });
+  read_ = with_field_type(field_.type, []<class T>(std::type_identity<T>) { return &read_as<T>; });
 }
 
 bool FieldReader::is_number() const {

@@ -1,4 +1,4 @@
-// Sets one field of a record from the text of a cell or of a JSON value. Immutable, so threads may share it.
+// Sets one field of a record from the text of a cell or of a JSON value. Each thread reads with its own copy.
 #pragma once
 
 #include <memory>
@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/iso_time_reader.hpp"
 #include "formats/number_text.hpp"
 #include "weir/detail/schema.hpp"
 #include "weir/internal/formats.hpp"
@@ -22,17 +23,23 @@ class FieldReader {
   [[nodiscard]] bool is_number() const;
 
   /// `text` is UTF-8, and empty for an absent value. False if it is not a value of the field's type.
-  bool read(std::string_view text, DecimalMark decimal, void* record) const {
-    return read_(*this, text, decimal, record);
-  }
+  bool read(std::string_view text, DecimalMark decimal, void* record) { return read_(*this, text, decimal, record); }
 
   /// Why `read` refused `text`: the field, what was found and what was expected.
   [[nodiscard]] std::string complaint(std::string_view text) const;
 
  private:
+  template <class T>
+  static bool read_as(FieldReader& reader, std::string_view text, DecimalMark decimal, void* record);
+  /// Makes an optional text field present or absent. Null if it is absent.
+  std::string* optional_text(bool present, void* record);
+
   Field field_;
   std::shared_ptr<const TimeReader> times_;
-  bool (*read_)(const FieldReader&, std::string_view, DecimalMark, void*) = nullptr;
+  bool (*read_)(FieldReader&, std::string_view, DecimalMark, void*) = nullptr;
+  IsoTimeReader iso_times_;
+  /// The strings of optional fields that became absent, so that the next to become present need not allocate.
+  std::vector<std::string> spare_texts_;
 };
 
 std::vector<FieldReader> make_field_readers(const Schema& schema, const std::shared_ptr<const TimeReader>& times);

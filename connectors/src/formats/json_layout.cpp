@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "formats/byte_masks.hpp"
+#include "formats/json_escapes.hpp"
 
 namespace weir::detail::decoding {
 namespace {
@@ -43,11 +44,37 @@ template <class Stops>
   return size == 0 ? nullptr : padded + size;
 }
 
-[[gnu::always_inline]] inline const char* scan_plain_string(const char* padded, std::string_view& text) {
-  const char* end =
-      skip_until(padded + 1, [](Bytes16 bytes) { return (bytes == '"') | (bytes == '\\') | (bytes < 0x20); });
+/// To the first quote, backslash or control character. Most strings end within the first step, so its branch is
+/// predicted well.
+[[gnu::always_inline]] inline const char* skip_plain_characters(const char* padded) {
+  const auto stops = [](const char* start) {
+    const auto bytes = load<Bytes16>(start);
+    return mask_of((bytes == '"') | (bytes == '\\') | (bytes < 0x20));
+  };
+  for (;; padded += 32) {
+    if (const std::uint32_t found = stops(padded) | stops(padded + 16) << 16) return padded + std::countr_zero(found);
+  }
+}
+
+/// From a backslash to the string's closing quote. Null if an escape is wrong, or the string has no end.
+[[gnu::noinline]] const char* skip_escaped_characters(const char* padded) {
+  while (*padded == '\\') {
+    const JsonEscape escape = read_json_escape(padded);
+    if (escape.bytes == 0) return nullptr;
+    padded = skip_plain_characters(padded + escape.bytes);
+  }
+  return *padded == '"' ? padded : nullptr;
+}
+
+[[gnu::always_inline]] inline const char* scan_string(const char* padded, std::string_view& text, bool& has_escapes) {
+  const char* end = skip_plain_characters(padded + 1);
+  if (*end != '"') [[unlikely]] {
+    end = skip_escaped_characters(end);
+    if (end == nullptr) return nullptr;
+    has_escapes = true;
+  }
   text = {padded + 1, end};
-  return *end == '"' ? end + 1 : nullptr;
+  return end + 1;
 }
 
 }  // namespace
@@ -59,9 +86,13 @@ JsonLayout::Gap::Gap(std::string_view between) : text(between) {
 }
 
 inline bool JsonLayout::Gap::starts(const char* padded, const char* end) const {
-  if ((mask_of(load<Bytes16>(padded) == load<Bytes16>(head.data())) & head_mask) != head_mask) return false;
+  const auto same = [&](std::size_t first) {
+    return mask_of(load<Bytes16>(padded + first) == load<Bytes16>(head.data() + first)) << first;
+  };
+  const std::size_t size = text.size();
+  if ((~(size <= 16 ? same(0) : same(0) | same(16)) & head_mask) != 0) return false;
   const auto available = static_cast<std::size_t>(end - padded);
-  return text.size() < available && (text.size() <= head.size() || std::string_view(padded, text.size()) == text);
+  return size < available && (size <= head.size() || std::string_view(padded, size) == text);
 }
 
 JsonLayout::JsonLayout(std::string_view json, const ParsedJson& parsed) : texts_(parsed.scalars.size() + 1) {
@@ -81,13 +112,21 @@ WEIR_FOR_EACH_PROCESSOR std::size_t JsonLayout::match(std::string_view padded) {
   const char* const end = next + padded.size();
   const Gap* const last = &gaps_.back();
   std::string_view* text = texts_.data();
+  has_escapes_ = false;
   for (const Gap* gap = gaps_.data(); gap->starts(next, end); ++gap, ++text) {
     next += gap->text.size();
     if (gap == last) return static_cast<std::size_t>(next - padded.data());
-    next = *next == '"' ? scan_plain_string(next, *text) : scan_bare_value(next, *text);
+    next = *next == '"' ? scan_string(next, *text, has_escapes_) : scan_bare_value(next, *text);
     if (next == nullptr) break;
   }
   return 0;
+}
+
+std::string_view JsonLayout::unescaped(std::string_view text) {
+  if (text.find('\\') == std::string_view::npos) return text;
+  unescaped_.clear();
+  append_json_unescaped(text, unescaped_);
+  return unescaped_;
 }
 
 }  // namespace weir::detail::decoding

@@ -23,12 +23,16 @@ class JsonLayout {
   /// `parsed` is that of `json`, has scalars, and has no object or list among its values.
   JsonLayout(std::string_view json, const ParsedJson& parsed);
 
-  /// If `padded`, which is UTF-8 and ends in a line end, starts with an object of this layout whose strings have no
-  /// escapes, returns its size. Otherwise 0.
+  /// If `padded`, which is UTF-8 and ends in a line end, starts with an object of this layout, returns its size.
+  /// Otherwise 0.
   std::size_t match(std::string_view padded);
 
-  /// After a match: as `ParsedJson::Value::text`, for the wanted name `index`. Empty if it is missing.
-  [[nodiscard]] std::string_view value(std::size_t index) const { return texts_[sources_[index]]; }
+  /// After a match, and until the next call: as `ParsedJson::Value::text`, for the wanted name `index`. Empty if it is
+  /// missing.
+  [[nodiscard]] std::string_view value(std::size_t index) {
+    const std::size_t source = sources_[index];
+    return has_escapes_ ? unescaped(texts_[source]) : texts_[source];
+  }
 
  private:
   /// What stands before a value, or after the last.
@@ -36,15 +40,20 @@ class JsonLayout {
     explicit Gap(std::string_view between);
     [[nodiscard]] bool starts(const char* padded, const char* end) const;
 
-    std::array<char, 16> head{};
+    std::array<char, 32> head{};
     std::uint32_t head_mask = 0;
     std::string text;
   };
+
+  std::string_view unescaped(std::string_view text);
 
   std::vector<Gap> gaps_;
   /// One for each value, and an empty one for the names that are missing.
   std::vector<std::string_view> texts_;
   std::vector<std::size_t> sources_;
+  /// Whether some string of the last match has one.
+  bool has_escapes_ = false;
+  std::string unescaped_;
 };
 
 }  // namespace weir::detail::decoding

@@ -13,24 +13,36 @@ namespace weir::detail::decoding {
 /// What `read_digits` returns for anything else. Above every number that it reads.
 inline constexpr std::uint64_t not_digits = ~std::uint64_t{0};
 
-/// The value of eight characters in a little-endian word.
-inline std::uint64_t read_eight_digits(std::uint64_t word) {
+/// Sets the top bit of the first byte that is no digit, and maybe of later ones.
+[[gnu::always_inline]] inline std::uint64_t find_non_digits(std::uint64_t word) {
   word ^= 0x3030303030303030;
-  if (((word + 0x7676767676767676) | word) & 0x8080808080808080) return not_digits;
+  return ((word + 0x7676767676767676) | word) & 0x8080808080808080;
+}
+
+/// The value of eight characters in a little-endian word.
+[[gnu::always_inline]] inline std::uint64_t read_eight_digits(std::uint64_t word) {
+  if (find_non_digits(word) != 0) return not_digits;
+  word ^= 0x3030303030303030;
   word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
   word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
   return (word * 10'000 + (word >> 32)) & 0xFFFFFFFF;
 }
 
-/// The value of 1 to 8 characters. It loads overlapping pieces, so that it neither loops nor reads beyond them.
-[[gnu::always_inline]] inline std::uint64_t read_few_digits(const char* text, std::size_t size) {
+/// 1 to 8 characters in a word, after as many zeros as fill it. It loads overlapping pieces, so that it neither loops
+/// nor reads beyond them.
+[[gnu::always_inline]] inline std::uint64_t load_after_zeros(const char* text, std::size_t size) {
   const auto byte = [text](std::size_t index) {
     return std::uint64_t{static_cast<unsigned char>(text[index])} << (8 * index);
   };
   const std::uint64_t word = size >= 4 ? load<std::uint32_t>(text) | std::uint64_t{load<std::uint32_t>(text + size - 4)}
                                                                          << (8 * (size - 4))
                                        : byte(0) | byte(size / 2) | byte(size - 1);
-  return read_eight_digits(word << (64 - 8 * size) | std::uint64_t{0x0030303030303030} >> (8 * (size - 1)));
+  return word << (64 - 8 * size) | std::uint64_t{0x0030303030303030} >> (8 * (size - 1));
+}
+
+/// The value of 1 to 8 digits.
+[[gnu::always_inline]] inline std::uint64_t read_few_digits(const char* text, std::size_t size) {
+  return read_eight_digits(load_after_zeros(text, size));
 }
 
 /// The value of 1 to 16 digits.

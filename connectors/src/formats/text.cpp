@@ -41,13 +41,19 @@ void append_code_point(char32_t code, std::string& out) {
   for (unsigned left = trailing; left > 0; --left) out += static_cast<char>(0x80 | (code >> (6 * (left - 1)) & 0x3F));
 }
 
-std::string as_utf8(std::string_view text) {
-  if (is_utf8(text)) return std::string(text);
-  std::string converted;
-  for (const char character : text) {
-    const auto byte = static_cast<unsigned char>(character);
-    append_code_point(byte >= 0x80 && byte < 0xA0 ? windows_1252_extras[byte - 0x80] : byte, converted);
+void make_utf8(std::string& text) {
+  if (is_utf8(text)) return;
+  const std::size_t size = text.size();
+  for (std::size_t index = 0; index < size; ++index) {
+    const auto byte = static_cast<unsigned char>(text[index]);
+    append_code_point(byte >= 0x80 && byte < 0xA0 ? windows_1252_extras[byte - 0x80] : byte, text);
   }
+  text.erase(0, size);
+}
+
+std::string as_utf8(std::string_view text) {
+  std::string converted(text);
+  make_utf8(converted);
   return converted;
 }
 

@@ -14,6 +14,8 @@ void append_code_point(char32_t code, std::string& out);
 
 /// `text` itself if it is UTF-8, and otherwise what it means in Windows-1252.
 std::string as_utf8(std::string_view text);
+/// The same in place.
+void make_utf8(std::string& text);
 
 /// Without the spaces, no-break spaces, tabs and line ends around it.
 std::string_view trimmed(std::string_view text);

@@ -103,10 +103,13 @@ std::optional<Time> TimeReader::read_number(std::string_view text) const {
 std::optional<Time> TimeReader::read_iso(std::string_view text) const {
   const auto written = parse_written_time(text);
   if (!written) return std::nullopt;
-  if (written->has_zone || !zone_) return written->time;
-  const auto whole = std::chrono::floor<std::chrono::seconds>(written->time);
+  return written->has_zone || !zone_ ? written->time : in_zone(written->time);
+}
+
+Time TimeReader::in_zone(Time reading) const {
+  const auto whole = std::chrono::floor<std::chrono::seconds>(reading);
   const absl::CivilSecond clock = absl::CivilSecond(1970) + whole.time_since_epoch().count();
-  return Time(Duration(absl::ToUnixMicros(zone_->rules.At(clock).pre))) + (written->time - whole);
+  return Time(Duration(absl::ToUnixMicros(zone_->rules.At(clock).pre))) + (reading - whole);
 }
 
 std::optional<Time> TimeReader::read_pattern(std::string_view text) const {

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "formats/iso_time_reader.hpp"
 #include "formats/number_text.hpp"
 #include "weir/internal/formats.hpp"
 #include "weir/time.hpp"
@@ -29,6 +30,14 @@ class TimeReader {
     return true;
   }
 
+  /// The same for the usual spellings of ISO 8601. `iso` is the calling thread's.
+  [[gnu::always_inline]] bool read_usual_iso(std::string_view text, decoding::IsoTimeReader& iso, Time& time) const {
+    WrittenTime written;
+    if (pattern_ || !iso.read(text, written)) return false;
+    time = written.has_zone || !zone_ ? written.time : in_zone(written.time);
+    return is_event_time(time);
+  }
+
   /// What should have stood in place of `text`, which `read` refused.
   [[nodiscard]] std::string expectation(std::string_view text) const;
 
@@ -44,6 +53,8 @@ class TimeReader {
 
   [[nodiscard]] std::optional<Time> read_number(std::string_view text) const;
   [[nodiscard]] std::optional<Time> read_iso(std::string_view text) const;
+  /// When the clocks of the option `zone` show what those of UTC show at `reading`.
+  [[nodiscard]] Time in_zone(Time reading) const;
   [[nodiscard]] std::optional<Time> read_pattern(std::string_view text) const;
 
   struct Zone;
