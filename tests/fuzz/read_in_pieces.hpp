@@ -41,14 +41,15 @@ struct Pieces {
 };
 
 /// Nothing if the input as a whole is refused.
-inline std::optional<Reading> read_in_pieces(std::string_view text, detail::Format format, Pieces pieces) {
+inline std::optional<Reading> read_in_pieces(std::string_view text, std::string_view format, Pieces pieces) {
   using namespace detail::decoding;
   detail::PortOptions options("events");
   FileInput input;
   input.port.schema = priced_sale_schema("t", "a.b", "p");
   input.fields = make_field_readers(input.port.schema, time_reader_option(options));
   input.accounted_for = std::vector<std::atomic<bool>>(input.fields.size());
-  RecordReader reader(input, "in", format, std::make_unique<PieceStream>(text, pieces.bytes), false);
+  static const detail::FormatRegistry formats(detail::FormatUse::file_input);
+  RecordReader reader(input, "in", formats.named(format), std::make_unique<PieceStream>(text, pieces.bytes), false);
   std::optional<FileChunk> chunk;
   PricedSales records;
   Reading reading;

@@ -23,32 +23,48 @@ std::size_t cells_in_use(const CsvIndex::Row& row, std::size_t wanted) {
   return cells;
 }
 
+/// Whether a cell starts with something that is neither a space nor a quote, as most do.
+bool starts_bare(std::string_view cell) { return !cell.empty() && static_cast<signed char>(cell[0]) > '"'; }
+
 /// A cheap test that lets most rows skip `is_blank_row`.
-bool starts_with_content(const CsvIndex::Row& row) {
-  std::string_view cell = row.cell(0);
-  if (cell.starts_with('"')) cell.remove_prefix(1);
-  return !cell.empty() && static_cast<signed char>(cell[0]) > '"';
+[[gnu::always_inline]] inline bool starts_with_content(const CsvIndex::Row& row) {
+  const std::string_view cell = row.cell(0);
+  return starts_bare(cell) || (cell.starts_with('"') && starts_bare(cell.substr(1)));
+}
+
+/// Appends what lies between a cell's quotes. `rest` follows the opening one. False if none closes at the cell's end.
+bool append_unquoted(std::string_view rest, std::string& content) {
+  for (std::size_t quote = 0; (quote = rest.find('"')) != std::string_view::npos;) {
+    content += rest.substr(0, quote);
+    rest.remove_prefix(quote + 1);
+    if (trimmed(rest).empty()) return true;
+    if (rest[0] != '"') break;
+    content += '"';
+    rest.remove_prefix(1);
+  }
+  return false;
+}
+
+/// As `cell_content`, but the result may point into `buffer`, which is reused.
+std::optional<std::string_view> read_cell(std::string_view cell, bool padded, std::string& buffer) {
+  const std::size_t start = cell.find_first_not_of(' ');
+  if (start != std::string_view::npos && cell[start] == '"') {
+    buffer.clear();
+    if (append_unquoted(cell.substr(start + 1), buffer)) {
+      make_utf8(buffer);
+      return buffer;
+    }
+    if (cell.find_first_of("\r\n") != std::string_view::npos) return std::nullopt;
+  }
+  make_utf8(buffer.assign(cell));
+  return padded ? trimmed(buffer) : std::string_view(buffer);
 }
 
 }  // namespace
 
 std::optional<std::string> cell_content(std::string_view cell, bool padded) {
-  const std::size_t start = cell.find_first_not_of(' ');
-  if (start != std::string_view::npos && cell[start] == '"') {
-    std::string content;
-    std::string_view rest = cell.substr(start + 1);
-    for (std::size_t quote = 0; (quote = rest.find('"')) != std::string_view::npos;) {
-      content += rest.substr(0, quote);
-      rest.remove_prefix(quote + 1);
-      if (trimmed(rest).empty()) return as_utf8(content);
-      if (rest[0] != '"') break;
-      content += '"';
-      rest.remove_prefix(1);
-    }
-    if (cell.find_first_of("\r\n") != std::string_view::npos) return std::nullopt;
-  }
-  std::string content = as_utf8(cell);
-  return padded ? std::string(trimmed(content)) : content;
+  std::string buffer;
+  return std::optional<std::string>(read_cell(cell, padded, buffer));
 }
 
 bool is_blank_row(const CsvIndex::Row& row) {
@@ -57,24 +73,25 @@ bool is_blank_row(const CsvIndex::Row& row) {
 }
 
 /// Reads a row of UTF-8 in which no wanted cell needs rewriting. False leaves the row to `read_any_row`.
-inline bool CsvDecoder::read_plain_row(const CsvIndex::Row& row, const CsvLayout& layout, void* record) const {
+[[gnu::always_inline]] inline bool CsvDecoder::read_plain_row(const CsvIndex::Row& row, const CsvLayout& layout,
+                                                              void* record) {
   const std::size_t* column = layout.columns.data();
-  for (const FieldReader& field : fields_) {
+  for (FieldReader& field : fields_) {
     std::string_view cell = row.cell(*column++);
-    if (layout.padded) cell = trimmed(cell);
-    if (cell.starts_with('"')) {
-      if (cell.find('"', 1) != cell.size() - 1) return false;
-      cell = cell.substr(1, cell.size() - 2);
-    } else if (cell.starts_with(' ')) {
-      return false;
+    if (layout.padded || !starts_bare(cell)) {
+      if (layout.padded) cell = trimmed(cell);
+      if (cell.starts_with(' ')) return false;
+      if (cell.starts_with('"')) {
+        if (cell.find('"', 1) != cell.size() - 1) return false;
+        cell = cell.substr(1, cell.size() - 2);
+      }
     }
     if (!field.read(cell, layout.decimal, record)) return false;
   }
   return true;
 }
 
-std::optional<std::string> CsvDecoder::read_any_row(const CsvIndex::Row& row, const CsvLayout& layout,
-                                                    void* record) const {
+std::optional<std::string> CsvDecoder::read_any_row(const CsvIndex::Row& row, const CsvLayout& layout, void* record) {
   const std::size_t cells = cells_in_use(row, layout.names.size());
   if (cells < layout.names.size() || cells > layout.cells) {
     return fmt::format("found {} {} in {}, expected {}: {}", cells, cells == 1 ? "cell" : "cells",
@@ -82,43 +99,52 @@ std::optional<std::string> CsvDecoder::read_any_row(const CsvIndex::Row& row, co
   }
   if (row.text().find(layout.framing.line_end) != std::string_view::npos) {
     for (std::size_t column = 0; column < cells; ++column) {
-      if (cell_content(row.cell(column), false)) continue;
+      if (read_cell(row.cell(column), false, content_)) continue;
       return fmt::format("cell {}: found {}, expected its quotes to close at its end", column + 1,
                          quoted_excerpt(as_utf8(row.cell(column))));
     }
   }
   for (std::size_t index = 0; index < fields_.size(); ++index) {
     const std::string_view cell = row.cell(layout.columns[index]);
-    const std::string content = cell_content(cell, layout.padded).value_or(as_utf8(cell));
-    if (!fields_[index].read(content, layout.decimal, record)) return fields_[index].complaint(content);
+    auto content = read_cell(cell, layout.padded, content_);
+    if (!content) content = content_ = as_utf8(cell);
+    if (!fields_[index].read(*content, layout.decimal, record)) return fields_[index].complaint(*content);
   }
   return std::nullopt;
 }
 
-void CsvDecoder::decode(std::string_view padded, const CsvLayout& layout, BlockOutput& out) {
+[[gnu::noinline]] void CsvDecoder::add_any_row(const CsvIndex::Row& row, std::size_t offset, std::uint32_t line,
+                                               const CsvLayout& layout, BlockOutput& out) {
+  if (auto reason = read_any_row(row, layout, out.next_record())) {
+    out.add_bad(offset, row.text().size(), line, std::move(*reason));
+  } else {
+    out.add_good(offset, row.text().size(), line);
+  }
+}
+
+void CsvDecoder::decode(std::string_view padded, const FileLayout& file, BlockOutput& out) {
+  const auto& layout = dynamic_cast<const CsvLayout&>(file);
   index_.build(padded, layout.framing);
-  const bool all_utf8 = is_utf8(padded);
+  const bool all_plain = !index_.has_quoted_line_ends() && is_utf8(padded);
   std::uint32_t line = 0;
+  // The slow paths get a row of their own, so that `row` can stay in registers.
   for (std::size_t index = 0; index < index_.rows(); ++index, ++line) {
     const CsvIndex::Row row = index_.row(index);
     const std::string_view text = row.text();
     const auto offset = static_cast<std::size_t>(text.data() - padded.data());
-    const auto more_lines = index_.has_quoted_line_ends() ? std::ranges::count(text, layout.framing.line_end) : 0;
-    if (starts_with_content(row) || !is_blank_row(row)) {
-      const bool plain = row.cells() == layout.cells && more_lines == 0 && (all_utf8 || is_utf8(text));
-      if (plain && read_plain_row(row, layout, out.next_record())) [[likely]] {
-        out.add_good(offset, text.size(), line);
-      } else if (auto reason = read_any_row(row, layout, out.next_record())) {
-        out.add_bad(offset, text.size(), line, std::move(*reason));
-      } else {
-        out.add_good(offset, text.size(), line);
-      }
+    const bool plain = all_plain || (text.find(layout.framing.line_end) == std::string_view::npos && is_utf8(text));
+    const bool blank = !starts_with_content(row) && is_blank_row(index_.row(index));
+    if (plain && !blank && row.cells() == layout.cells && read_plain_row(row, layout, out.next_record())) [[likely]] {
+      out.add_good(offset, text.size(), line);
+    } else {
+      if (!blank) add_any_row(index_.row(index), offset, line, layout, out);
+      if (!plain) line += static_cast<std::uint32_t>(std::ranges::count(text, layout.framing.line_end));
     }
-    line += static_cast<std::uint32_t>(more_lines);
   }
 }
 
-std::string CsvDecoder::original_json(std::string_view record, const CsvLayout& layout) {
+std::string CsvDecoder::original_json(std::string_view record, const FileLayout& file) const {
+  const auto& layout = dynamic_cast<const CsvLayout&>(file);
   PaddedText text(record);
   text.append({&layout.framing.line_end, 1});
   CsvIndex index;

@@ -2,20 +2,19 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "formats/block.hpp"
+#include "formats/block_decoder.hpp"
 #include "formats/field_reader.hpp"
 #include "formats/framing.hpp"
 
 namespace weir::detail::decoding {
 
-/// How one file is written. Immutable once found, so threads may share it.
-struct CsvLayout {
-  Framing framing;
+struct CsvLayout final : FileLayout {
   DecimalMark decimal;
   /// The header has spaces around its names, so those around other unquoted cells are padding too.
   bool padded = false;
@@ -34,23 +33,25 @@ std::optional<std::string> cell_content(std::string_view cell, bool padded);
 /// Whether no cell of a row holds anything.
 bool is_blank_row(const CsvIndex::Row& row);
 
-/// One for each thread.
-class CsvDecoder {
+/// Its layouts are `CsvLayout`s.
+class CsvDecoder final : public BlockDecoder {
  public:
   explicit CsvDecoder(std::vector<FieldReader> fields) : fields_(std::move(fields)) {}
 
-  /// `padded` is whole records, each with its line end. Blank rows are skipped.
-  void decode(std::string_view padded, const CsvLayout& layout, BlockOutput& out);
-
-  /// Every cell of a good record as a JSON string under its column's name.
-  static std::string original_json(std::string_view record, const CsvLayout& layout);
+  void decode(std::string_view padded, const FileLayout& file, BlockOutput& out) override;
+  /// Every cell as a JSON string under its column's name.
+  [[nodiscard]] std::string original_json(std::string_view record, const FileLayout& file) const override;
 
  private:
-  bool read_plain_row(const CsvIndex::Row& row, const CsvLayout& layout, void* record) const;
-  std::optional<std::string> read_any_row(const CsvIndex::Row& row, const CsvLayout& layout, void* record) const;
+  bool read_plain_row(const CsvIndex::Row& row, const CsvLayout& layout, void* record);
+  std::optional<std::string> read_any_row(const CsvIndex::Row& row, const CsvLayout& layout, void* record);
+  void add_any_row(const CsvIndex::Row& row, std::size_t offset, std::uint32_t line, const CsvLayout& layout,
+                   BlockOutput& out);
 
   std::vector<FieldReader> fields_;
   CsvIndex index_;
+  /// Holds a cell that needs rewriting.
+  std::string content_;
 };
 
 }  // namespace weir::detail::decoding

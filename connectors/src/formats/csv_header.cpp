@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "formats/csv_decoder.hpp"
 #include "formats/padded_text.hpp"
 #include "formats/text.hpp"
 
@@ -90,19 +91,39 @@ std::string header_problem(const HeaderCandidate& candidate) {
   return fmt::format("no column is named {}; the columns are {}", quoted_list(candidate.missing), found);
 }
 
+/// The decimal mark that the numbers in `records` prove, if they prove one and not the other.
+std::optional<char> find_decimal_mark(std::string_view records, const CsvLayout& layout,
+                                      const std::vector<FieldReader>& fields) {
+  const PaddedText text(records);
+  CsvIndex index;
+  index.build(text.view(), layout.framing);
+  std::optional<char> found;
+  for (std::size_t field = 0; field < fields.size(); ++field) {
+    for (std::size_t number = 0; fields[field].is_number() && number < index.rows(); ++number) {
+      if (index.row(number).cells() != layout.cells) continue;
+      const std::string_view cell = index.row(number).cell(layout.columns[field]);
+      if (cell.find_first_of(".,") == std::string_view::npos) continue;
+      const auto mark = evident_decimal_mark(cell_content(cell, true).value_or(""));
+      if (mark && found && mark != found) return std::nullopt;
+      if (mark) found = mark;
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
-HeaderSearch find_csv_header(std::string_view start, bool whole, Format format,
+HeaderSearch find_csv_header(const FileStart& start, char likeliest_separator, std::optional<char> decimal_mark,
                              const std::vector<FieldReader>& fields) {
-  const char line_end = find_line_end(start, whole);
-  PaddedText text(start);
-  if (whole) text.append({&line_end, 1});
+  const char line_end = find_line_end(start.text, start.whole);
+  PaddedText text(start.text);
+  if (start.whole) text.append({&line_end, 1});
 
   std::optional<HeaderCandidate> best;
   const auto settled = [&] { return best && best->missing.empty() && (!fields.empty() || best->heads_table); };
   HeaderSearch search;
   CsvIndex index;
-  for (const char separator : std::string_view(format == Format::tsv ? "\t,;|" : ",\t;|")) {
+  for (const char separator : std::string_view(likeliest_separator == '\t' ? "\t,;|" : ",\t;|")) {
     const Framing framing{.line_end = line_end, .separator = separator};
     index.build(text.view(), framing);
     std::size_t tried = 0;
@@ -121,35 +142,20 @@ HeaderSearch find_csv_header(std::string_view start, bool whole, Format format,
   }
 
   if (!best) {
-    if (whole && !trimmed(start).empty()) search.problem = "found no header; is a quote in it never closed?";
+    if (start.whole && !trimmed(start.text).empty()) search.problem = "found no header; is a quote in it never closed?";
   } else if (!best->missing.empty() || !best->repeated.empty()) {
     search.problem = header_problem(*best);
     search.hopeless = search.hopeless || best->missing.empty();
   } else {
-    search.bytes = std::min(best->end, start.size());
-    search.lines = static_cast<std::size_t>(std::ranges::count(start.substr(0, search.bytes), line_end));
-    search.layout = std::move(best->layout);
+    search.bytes = std::min(best->end, start.text.size());
+    search.lines = static_cast<std::size_t>(std::ranges::count(start.text.substr(0, search.bytes), line_end));
+    if (!decimal_mark && start.finite) {
+      decimal_mark = find_decimal_mark(start.text.substr(search.bytes), best->layout, fields);
+    }
+    if (decimal_mark) best->layout.decimal = {.mark = *decimal_mark, .certain = true};
+    search.layout = std::make_shared<const CsvLayout>(std::move(best->layout));
   }
   return search;
-}
-
-std::optional<char> find_decimal_mark(std::string_view records, const CsvLayout& layout,
-                                      const std::vector<FieldReader>& fields) {
-  const PaddedText text(records);
-  CsvIndex index;
-  index.build(text.view(), layout.framing);
-  std::optional<char> found;
-  for (std::size_t field = 0; field < fields.size(); ++field) {
-    for (std::size_t number = 0; fields[field].is_number() && number < index.rows(); ++number) {
-      if (index.row(number).cells() != layout.cells) continue;
-      const std::string_view cell = index.row(number).cell(layout.columns[field]);
-      if (cell.find_first_of(".,") == std::string_view::npos) continue;
-      const auto mark = evident_decimal_mark(cell_content(cell, true).value_or(""));
-      if (mark && found && mark != found) return std::nullopt;
-      if (mark) found = mark;
-    }
-  }
-  return found;
 }
 
 }  // namespace weir::detail::decoding

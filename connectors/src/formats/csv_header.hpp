@@ -1,33 +1,17 @@
-// Finds how a CSV file is written from its first lines. Pure functions.
+// Finds how a CSV file is written from its first lines. A pure function.
 #pragma once
 
-#include <cstddef>
 #include <optional>
-#include <string>
-#include <string_view>
 #include <vector>
 
-#include "formats/csv_decoder.hpp"
-#include "weir/internal/formats.hpp"
+#include "formats/block_decoder.hpp"
+#include "formats/field_reader.hpp"
 
 namespace weir::detail::decoding {
 
-struct HeaderSearch {
-  std::optional<CsvLayout> layout;
-  /// With a layout: the bytes and the lines up to the first record.
-  std::size_t bytes = 0;
-  std::size_t lines = 0;
-  /// Without one: what is wrong with the likeliest header. Empty if there is no whole row that holds anything.
-  std::string problem;
-  /// More text would not help.
-  bool hopeless = false;
-};
-
-/// The header is the first row that names every field. `whole`: nothing follows `start`.
-HeaderSearch find_csv_header(std::string_view start, bool whole, Format format, const std::vector<FieldReader>& fields);
-
-/// The decimal mark that the numbers in `records` prove, if they prove one and not the other.
-std::optional<char> find_decimal_mark(std::string_view records, const CsvLayout& layout,
-                                      const std::vector<FieldReader>& fields);
+/// The header is the first row that names every field, and the layout is a `CsvLayout`. `likeliest_separator` wins a
+/// tie. Without `decimal_mark`, a finite file's first numbers may prove one.
+HeaderSearch find_csv_header(const FileStart& start, char likeliest_separator, std::optional<char> decimal_mark,
+                             const std::vector<FieldReader>& fields);
 
 }  // namespace weir::detail::decoding

@@ -31,7 +31,7 @@ inline std::size_t JsonDecoder::read_known_layout(std::string_view padded, void*
     const std::size_t size = layout.match(padded);
     if (size == 0 || padded[size] != '\n') continue;
     std::size_t index = 0;
-    for (const FieldReader& field : fields_) {
+    for (FieldReader& field : fields_) {
       if (!field.read(layout.value(index++), {}, record)) return 0;
     }
     if (&layout != layouts_.data()) std::swap(layout, layouts_.front());
@@ -44,7 +44,7 @@ std::optional<std::string> JsonDecoder::read_any_layout(std::string_view padded,
   if (auto reason = parser_.parse(padded)) return reason;
   const ParsedJson& parsed = parser_.parsed();
   for (std::size_t index = 0; index < fields_.size(); ++index) {
-    const FieldReader& field = fields_[index];
+    FieldReader& field = fields_[index];
     const auto& value = parsed.values[index];
     if (value) seen_[index] = true;
     if (value && !value->scalar) {
@@ -63,15 +63,12 @@ void JsonDecoder::learn_layout(std::string_view json) {
   const bool full = layouts_.size() == most_json_layouts;
   if (full && ++misses_ % misses_for_each_layout != 0) return;
   const ParsedJson& parsed = parser_.parsed();
-  // A line with an escape may have missed for that alone.
-  if (parsed.scalars.empty() || json.size() > most_json_layout_bytes || json.find('\\') != std::string_view::npos) {
-    return;
-  }
+  if (parsed.scalars.empty() || json.size() > most_json_layout_bytes) return;
   if (full) layouts_.pop_back();
   layouts_.emplace(layouts_.begin(), json, parsed);
 }
 
-void JsonDecoder::decode_lines(std::string_view padded, BlockOutput& out) {
+void JsonDecoder::decode(std::string_view padded, const FileLayout& /*file*/, BlockOutput& out) {
   const bool all_utf8 = is_utf8(padded);
   std::uint32_t line = 0;
   for (std::size_t offset = 0; offset < padded.size(); ++line) {

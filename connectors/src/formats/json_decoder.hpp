@@ -7,27 +7,27 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/block.hpp"
+#include "formats/block_decoder.hpp"
 #include "formats/field_reader.hpp"
 #include "formats/json_layout.hpp"
 #include "formats/json_parser.hpp"
 
 namespace weir::detail::decoding {
 
-/// One for each thread.
-class JsonDecoder {
+class JsonDecoder final : public BlockDecoder {
  public:
   explicit JsonDecoder(std::vector<FieldReader> fields);
 
-  /// `padded` is whole lines, each with its line end. Blank ones are skipped.
-  void decode_lines(std::string_view padded, BlockOutput& out);
+  void decode(std::string_view padded, const FileLayout& file, BlockOutput& out) override;
+  [[nodiscard]] std::string original_json(std::string_view record, const FileLayout& /*file*/) const override {
+    return minified_json(record);
+  }
+  [[nodiscard]] bool records_name_fields() const override { return true; }
+  [[nodiscard]] bool has_seen(std::size_t index) const override { return seen_[index]; }
+  std::vector<std::string> field_names(std::string_view padded) override { return parser_.field_names(padded); }
 
   /// `padded` is one object, which may span lines, and a line end. Returns why it is a bad record.
   std::optional<std::string> decode_object(std::string_view padded, void* record);
-
-  /// Whether any object so far had the schema's field `index`.
-  [[nodiscard]] bool has_seen(std::size_t index) const { return seen_[index]; }
-  std::vector<std::string> field_names(std::string_view padded) { return parser_.field_names(padded); }
 
  private:
   /// The size of the object that starts `padded` and ends a line, if it has a known layout and is a good record.

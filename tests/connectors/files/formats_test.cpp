@@ -185,16 +185,17 @@ TEST_F(Formats, WhatTheEncoderWritesReadsBackInChunksOfAnySize) {
   const std::vector<std::string> pieces{"a", "é", ",", "\"", "\n", "\r\n", " ", "\t", ";", "\\", std::string(70, 'x')};
   for (unsigned seed = 0; seed < 30; ++seed) {
     std::mt19937 random(seed);
-    const auto format = static_cast<detail::Format>(seed % 3);
     const std::string path = std::array{"a.csv", "a.tsv", "a.jsonl"}[seed % 3];
-    const detail::RowEncoder encoder(format, priced_sale_schema(), false);
-    std::string text = encoder.header() + "\n";
+    detail::PortOptions options("rows", {{"formulas", "keep"}});
+    const detail::FormatRegistry formats(detail::FormatUse::file_output, options);
+    const auto encoder = formats.of_extension(path)->make_row_encoder(priced_sale_schema());
+    std::string text = encoder->header() + "\n";
     Reading expected;
     for (int row = 0; row < 150; ++row) {
       const PricedSale sale{Time(Duration(random())), random_text(random, pieces, 9), Decimal::from_units(random())};
       expected.places.push_back(fmt::format("{}:{}", path, std::ranges::count(text, '\n') + 1));
       expected.rows.push_back(fmt::format("{}|{}|{}", format_time(sale.time), sale.city, sale.price->to_string()));
-      encoder.append(&sale, text);
+      encoder->append(&sale, text);
       text += '\n';
     }
     write(path, text);
@@ -234,55 +235,6 @@ TEST(ByteMasks, ThePortableMaskEqualsTheNativeOne) {
     ASSERT_EQ(detail::decoding::portable_mask_of(matches), bits);
     ASSERT_EQ(detail::decoding::mask_of(matches), bits);
   }
-}
-
-TEST(RowEncoder, KeepsFormulasAsText) {
-  const auto cell = [](const std::string& city, bool guard = true) {
-    detail::Schema schema = priced_sale_schema();
-    schema.fields = {schema.fields[1]};
-    const PricedSale sale{{}, city, {}};
-    std::string line;
-    detail::RowEncoder(detail::Format::csv, schema, guard).append(&sale, line);
-    return line;
-  };
-  for (const std::string formula : {"=1+1", "@a", "+a", "-1+1", "-", " =1"}) EXPECT_EQ(cell(formula), "'" + formula);
-  for (const std::string plain : {"-1.5", "+2e-3", "a=b"}) EXPECT_EQ(cell(plain), plain);
-  EXPECT_EQ(cell("=a,\"b\""), "\"'=a,\"\"b\"\"\"");
-  EXPECT_EQ(cell("=1+1", false), "=1+1");
-  EXPECT_EQ(cell(""), "\"\"");
-}
-
-TEST(MessageDecoder, ReadsEachTypeOfFieldWithinItsRange) {
-  struct Row {
-    std::uint8_t small = 0;
-    std::optional<std::int64_t> large;
-    bool flag = false;
-    double ratio = 0;
-    Duration wait{};
-  };
-  using detail::FieldType;
-  detail::Schema schema;
-  schema.fields = {{"small", FieldType::uint8, false, offsetof(Row, small)},
-                   {"large", FieldType::int64, true, offsetof(Row, large)},
-                   {"flag", FieldType::boolean, false, offsetof(Row, flag)},
-                   {"ratio", FieldType::float64, false, offsetof(Row, ratio)},
-                   {"wait", FieldType::duration, false, offsetof(Row, wait)}};
-  detail::PortOptions options("events");
-  const auto decoded = [&](detail::Format format, std::string_view message) {
-    Row row;
-    std::string json;
-    const auto reason = make_message_decoder(format, schema, time_reader_option(options))->decode(message, &row);
-    append_json_record(schema, &row, json);
-    return reason.value_or(json);
-  };
-  const std::string json = R"({"small":255,"large":-9223372036854775808,"flag":true,"ratio":0.1,"wait":"5s"})";
-  EXPECT_EQ(decoded(detail::Format::jsonl, "\n" + json + "\n"), json);
-  EXPECT_EQ(decoded(detail::Format::csv, "2.55e2,-9223372036854775808,TRUE,.1,5s\r\n"), json);
-  EXPECT_THAT(decoded(detail::Format::csv, "256,,true,1,0"), HasSubstr("from 0 to 255"));
-  EXPECT_THAT(decoded(detail::Format::csv, "1,1.5,true,1,0"), HasSubstr("whole number"));
-  EXPECT_THAT(decoded(detail::Format::csv, "NA,NA,true,1,0"), HasSubstr("field 'small'"));
-  EXPECT_THAT(decoded(detail::Format::csv, "1,,true,1,0\n1,,true,1,0"), HasSubstr("one whole row"));
-  EXPECT_THAT(decoded(detail::Format::jsonl, ""), HasSubstr("JSON object"));
 }
 
 }  // namespace

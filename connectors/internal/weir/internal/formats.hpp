@@ -1,21 +1,25 @@
-// CSV, TSV and JSON Lines, one record at a time, for transports that frame records themselves.
+// The formats in which records are read and rows are written, and the registry in which connectors find them.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "weir/detail/schema.hpp"
 #include "weir/internal/port_options.hpp"
 
 namespace weir::detail {
 
-enum class Format : std::uint8_t { csv, tsv, jsonl };
-
-/// Reads the option `format`.
-std::optional<Format> format_option(PortOptions& options);
+namespace decoding {
+class BlockDecoder;
+class FieldReader;
+struct FileStart;
+struct HeaderSearch;
+}  // namespace decoding
 
 /// `time_unit`, `time_format` and `zone`. Immutable, so threads may share it.
 class TimeReader;
@@ -23,7 +27,7 @@ std::shared_ptr<const TimeReader> time_reader_option(PortOptions& options);
 
 inline constexpr std::size_t max_record_bytes = std::size_t{16} << 20;
 
-/// One for each thread. A CSV or TSV message has no header: its cells are the schema's fields in order.
+/// For transports that frame records themselves. One for each thread.
 class MessageDecoder {
  public:
   virtual ~MessageDecoder() = default;
@@ -33,24 +37,75 @@ class MessageDecoder {
   virtual std::string original_json(std::string_view message) = 0;
 };
 
-std::unique_ptr<MessageDecoder> make_message_decoder(Format format, const Schema& schema,
-                                                     std::shared_ptr<const TimeReader> times);
-
-/// Reads the option `formulas`: whether CSV text that a spreadsheet would run gets a leading `'`.
-bool guard_formulas_option(PortOptions& options);
-
 /// Immutable, so threads may share it.
 class RowEncoder {
  public:
-  RowEncoder(Format format, Schema schema, bool guard_formulas);
-  /// Neither has a line end. JSON Lines has an empty header.
-  [[nodiscard]] std::string header() const;
-  void append(const void* record, std::string& out) const;
+  virtual ~RowEncoder() = default;
+  /// A file's first line, with no line end. Empty if the format has none.
+  [[nodiscard]] virtual std::string header() const = 0;
+  /// One row as a message, with no line end.
+  virtual void append(const void* row, std::string& out) const = 0;
+  /// `count` rows, `Schema::stride` bytes apart, as they stand in a file.
+  virtual void append_batch(const void* rows, std::size_t count, std::string& out) const = 0;
+};
+
+enum class FormatUse : std::uint8_t { file_input, file_output, message_input, message_output };
+
+/// One format, with one port's options. Immutable once it has read those, so threads may share it.
+/// A format overrides the functions of the uses that it serves; the others are never called.
+class RecordFormat {
+ public:
+  virtual ~RecordFormat() = default;
+
+  /// The value of the option `format`. Checkpoints hold it.
+  [[nodiscard]] virtual std::string_view name() const = 0;
+  /// In lower case, with the dot.
+  [[nodiscard]] virtual std::vector<std::string_view> extensions() const { return {}; }
+  [[nodiscard]] virtual bool serves(FormatUse use) const = 0;
+  /// Called whether or not the port names this format, since a folder may gain a file of any.
+  virtual void read_options(PortOptions& /*options*/, FormatUse /*use*/) {}
+
+  /// How much of a file `find_header` should see at first, if the file has that much.
+  [[nodiscard]] virtual std::size_t header_sample_bytes() const { return 0; }
+  /// Finds where a file's records start, how they are framed, and what else their decoder needs to know.
+  [[nodiscard]] virtual decoding::HeaderSearch find_header(const decoding::FileStart& start,
+                                                           const std::vector<decoding::FieldReader>& fields) const;
+  [[nodiscard]] virtual std::unique_ptr<decoding::BlockDecoder> make_block_decoder(
+      const std::vector<decoding::FieldReader>& fields) const;
+
+  [[nodiscard]] virtual std::unique_ptr<MessageDecoder> make_message_decoder(
+      const Schema& schema, const std::shared_ptr<const TimeReader>& times) const;
+
+  [[nodiscard]] virtual std::unique_ptr<RowEncoder> make_row_encoder(const Schema& schema) const;
+};
+
+using Format = std::shared_ptr<const RecordFormat>;
+
+/// The formats that serve one use on one port. Immutable, so threads may share it.
+class FormatRegistry {
+ public:
+  /// With every option at its default.
+  explicit FormatRegistry(FormatUse use);
+  /// Reads the option `format`, and those of each format.
+  FormatRegistry(FormatUse use, PortOptions& options);
+
+  /// The one that the option `format` names, or null.
+  [[nodiscard]] const Format& chosen() const { return chosen_; }
+  [[nodiscard]] Format chosen_or(std::string_view name) const { return chosen_ ? chosen_ : named(name); }
+  /// There must be such a format.
+  [[nodiscard]] Format named(std::string_view name) const;
+  /// The one whose extension, in any case, ends `path`, or null.
+  [[nodiscard]] Format of_extension(std::string_view path) const;
+
+  /// For messages: `csv, tsv or jsonl`, and `.csv, .tsv, .jsonl or .ndjson`.
+  [[nodiscard]] std::string names() const;
+  [[nodiscard]] std::string extensions() const;
 
  private:
-  Format format_;
-  Schema schema_;
-  bool guard_formulas_;
+  void add_formats(FormatUse use, PortOptions& options);
+
+  std::vector<Format> formats_;
+  Format chosen_;
 };
 
 }  // namespace weir::detail
