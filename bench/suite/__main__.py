@@ -13,7 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import machine
-from .programs import ROOT, Suite
+from .programs import ROOT, Suite, WebLog
 from .report import write_report
 from .results import Failure, Group, Results
 from .sections import SECTIONS
@@ -47,17 +47,23 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--only", type=selection, default=list(SECTIONS), metavar="SECTION[/CASE],...",
         help=f"such as files,long/join; the sections are {', '.join(SECTIONS)}")
-    add("--pairs", type=count, default=3, help="how many turns the programs of a case take (default 3)")
+    add("--pairs", type=count, default=3, help="how many times each program of a case runs (default 3)")
     add("--scale", type=positive, default=1.0, help="multiplies every size and duration (default 1)")
     add("--workers", type=counts, default=[], metavar="N,N,...",
-        help="for throughput, some of the default counts: 1, 2, 4, 8, and on to twice the cores")
+        help="for throughput, some of its counts: 1, 2, 4, 8, and on to twice the cores; "
+             "for scaling, any (default: 1, 2, 4, and on to the cores)")
+    add("--seed", type=count, default=WebLog.seed, help="of the web log (default %(default)s)")
+    add("--keys", type=count, default=WebLog.keys, metavar="N",
+        help="how many users the web log has at full size (default %(default)s)")
+    add("--key-bytes", type=count, default=WebLog.key_bytes, metavar="N",
+        help="the length of a user's key in the web log (default %(default)s)")
     add("--flink-fraction", type=positive, default=1.0, metavar="F",
         help="the share of the events on which Flink and weir are compared (default 1)")
     add("--smoke", action="store_true", help="run once at a tiny size, for the checks alone, and keep nothing")
     add("--report-only", action="store_true", help="write the report again from results.json")
     add("--build-dir", type=Path, metavar="DIR", help="use this build as it is, and install nothing")
     add("--out", type=Path, metavar="DIR",
-        help="where results accumulate, and about 4 GB of files are made (default: bench-results in the build)")
+        help="where results accumulate, and about 7 GB of files are made (default: bench-results in the build)")
     arguments = parser.parse_args()
     if arguments.smoke:
         arguments.scale, arguments.pairs = SMOKE_SCALE, 1
@@ -107,7 +113,7 @@ def run_suite(arguments: argparse.Namespace, build: Path, out: Path) -> bool:
     (out / "data").mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="scratch-", dir=out) as scratch:
         suite = Suite(build, out / "data", Path(scratch), arguments.scale, arguments.pairs, arguments.workers,
-                      arguments.flink_fraction)
+                      arguments.flink_fraction, WebLog(arguments.seed, arguments.keys, arguments.key_bytes))
         passed = measure_all(suite, arguments.only, results, path)
     report = write_report(results, out)
     if not arguments.smoke:

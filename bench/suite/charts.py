@@ -39,6 +39,29 @@ def workers(results: Results, figure: Figure) -> bool:
     return bool(groups)
 
 
+def scaling(results: Results, figure: Figure) -> bool:
+    groups = results.section("scaling")
+    figure.set_size_inches(2.8 * max(len(groups), 2) + 0.5, 3.2)
+    figure.suptitle(f"{results.machine['Processor']}\n"
+                    f"Cores: {results.machine['Cores']}. NUMA nodes: {results.machine['NUMA nodes']}.", fontsize=9)
+    for place, (workload, group) in enumerate(groups.items(), start=1):
+        counts = sorted({int(name.partition(":")[2]) for name in group.series})
+        axes = figure.add_subplot(1, len(groups), place, title=workload, xlabel="workers")
+        for placement, style in (("free", "o-"), ("pinned", "s--")):
+            axes.plot(counts, [millions(group, f"{placement}:{count}") for count in counts], style, color=WEIR_COLOUR,
+                      label=placement, markerfacecolor=WEIR_COLOUR if placement == "free" else "white")
+        each = millions(group, f"free:{counts[0]}") / counts[0]
+        axes.plot(counts, [each * count for count in counts], ":", color=PEER_COLOUR, label="in proportion")
+        axes.set_xscale("log", base=2)
+        axes.set_xticks(counts, [str(count) for count in counts])
+        axes.minorticks_off()
+        axes.set_ylim(0, 1.25 * max(millions(group, name) for name in group.series))
+        if place == 1:
+            axes.set_ylabel("M records a second")
+            axes.legend(frameon=False)
+    return bool(groups)
+
+
 def draw_bars(figure: Figure, panels: dict[str, dict[str, float]], peers: tuple[str, ...] = ()) -> bool:
     """One panel of horizontal bars for each unit."""
     panels = {unit: bars for unit, bars in panels.items() if bars}
@@ -81,6 +104,7 @@ def latency(results: Results, figure: Figure) -> bool:
 
 
 CHARTS: dict[str, Chart] = {
+    "web": speeds("web", True), "scaling": scaling,
     "throughput": workers, "latency": latency, "flink": speeds("flink"), "files": speeds("files", True),
     "long": speeds("long", True), "vary": speeds("vary", True), "nexmark": speeds("nexmark"), "micro": speeds("micro"),
 }

@@ -1,7 +1,6 @@
 """The window job over CSV and JSON Lines as a whole process, beside DuckDB."""
 
 import csv
-import subprocess
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -20,17 +19,6 @@ WEIR_FLAGS = ("--workers 2 --param time=time --param key=show --param value=amou
 
 Row = tuple[int, str, int, int, int, int]
 """The minute, show, count, sum, least and greatest."""
-
-
-def sales_file(suite: Suite, form: str, lines: int) -> Path:
-    path = suite.data / f"sales-{lines}.{form}"
-    if not path.exists():
-        unfinished = path.with_suffix(".tmp")
-        with unfinished.open("wb") as file:
-            if subprocess.run([suite.program("weir-loop"), form, str(lines)], stdout=file).returncode != 0:
-                raise Failure(f"cannot write {unfinished}")
-        unfinished.replace(path)
-    return path
 
 
 def weir_rows(path: Path) -> list[Row]:
@@ -54,8 +42,7 @@ def check_values(rows: list[Row]) -> Sample:
 
 def measure(suite: Suite, form: str, lines: int, rounds: int, group: Group) -> None:
     name = f"sales.{form}"
-    (suite.scratch / name).unlink(missing_ok=True)
-    (suite.scratch / name).symlink_to(sales_file(suite, form, lines))
+    suite.generated_file(f"sales-{lines}.{form}", [suite.program("weir-loop"), form, str(lines)], link=name)
     # The files hold the events of `tumble`, moved by whole minutes.
     answer = suite.answer("tumble", lines)
     arguments = ["run", "window", "--input", f"events={name}", *WEIR_FLAGS.split()]

@@ -3,12 +3,15 @@
 import json
 import os
 import re
+import resource
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .machine import find
 from .results import SPEED, Failure, Group, Sample
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -20,6 +23,7 @@ BOOKKEEPING = {"family_index", "per_family_instance_index", "repetitions", "repe
 NAME_SUFFIX = "(/iterations:1)?(/real_time|/manual_time)?$"
 """What Google Benchmark adds to a name."""
 SECONDS_IN_UNIT = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
+LONGEST_WAIT_SECONDS = 60
 
 Command = Sequence[str | Path]
 Contender = Callable[[], Sample]
@@ -37,6 +41,23 @@ def run(command: Command, folder: Path | None = None, variables: Mapping[str, st
     if done.returncode != 0:
         raise Failure(f"{' '.join(map(str, command))} ended with status {done.returncode}: {done.stderr[-2000:]}")
     return done.stdout
+
+
+def cpu_seconds_of_children() -> float:
+    """Of all that have ended so far."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def costs_since(start: float, cpu_start: float, peak_kib: str) -> Sample:
+    return {"seconds": time.perf_counter() - start, "cpu_seconds": cpu_seconds_of_children() - cpu_start,
+            "peak_mb": int(peak_kib) * 1024 / 1e6}
+
+
+def allow_most_open_files() -> None:
+    """Followed files stay open, and there may be more of them than the usual soft limit."""
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 def expect(who: str, sample: Sample, expected: Sample) -> Sample:
@@ -58,6 +79,15 @@ def known_answers() -> dict[tuple[str, int], Sample]:
     return {(row["workload"], row["events"]): {name: row[name] for name in CHECK_VALUES} for row in rows}
 
 
+@dataclass(frozen=True)
+class WebLog:
+    """The choices that the web log's generator leaves open."""
+
+    seed: int = 1
+    keys: int = 1_000_000
+    key_bytes: int = 36
+
+
 @dataclass
 class Suite:
     """The options of one run of the suite, and the means to run its programs."""
@@ -70,10 +100,27 @@ class Suite:
     pairs: int
     workers: list[int]
     flink_fraction: float
+    web_log: WebLog
     answers: dict[tuple[str, int], Sample] = field(default_factory=known_answers)
 
     def program(self, name: str) -> Path:
         return self.build / "bin" / name
+
+    def plugin(self, name: str) -> Path:
+        return self.build / "bench/files" / f"{name}.so"
+
+    def generated_file(self, name: str, generator: Command, link: str) -> Path:
+        """Keeps what `generator` prints, unless it is there already, and names it `link` in the scratch folder."""
+        path = self.data / name
+        if not path.exists():
+            unfinished = path.with_suffix(".tmp")
+            with unfinished.open("wb") as file:
+                if subprocess.run(generator, stdout=file).returncode != 0:
+                    raise Failure(f"cannot write {unfinished}")
+            unfinished.replace(path)
+        (self.scratch / link).unlink(missing_ok=True)
+        (self.scratch / link).symlink_to(path)
+        return path
 
     def scaled(self, full_size: int, scale: float | None = None) -> int:
         """As bench/scale.hpp rounds."""
@@ -86,13 +133,38 @@ class Suite:
             self.answers[workload, events] = {name: printed[name] for name in CHECK_VALUES}
         return self.answers[workload, events]
 
-    def measure(self, command: Command, variables: Mapping[str, str] | None = None) -> tuple[str, Sample]:
-        """A whole process in the scratch folder: its output, wall time and peak memory."""
+    def measure(self, command: Command, variables: Mapping[str, str] | None = None,
+                folder: Path | None = None) -> tuple[str, Sample]:
+        """A whole process, by default in the scratch folder: its output, wall time, CPU time and peak memory."""
         # The kernel counts a parent's memory toward its child's peak, so the parent must be a small program.
         peak = self.scratch / "peak"
-        start = time.perf_counter()
-        output = run(["time", "--format=%M", f"--output={peak}", *command], self.scratch, variables)
-        return output, {"seconds": time.perf_counter() - start, "peak_mb": int(peak.read_text()) * 1024 / 1e6}
+        start, cpu_start = time.perf_counter(), cpu_seconds_of_children()
+        output = run(["time", "--format=%M", f"--output={peak}", *command], folder or self.scratch, variables)
+        return output, costs_since(start, cpu_start, peak.read_text())
+
+    def measure_until(self, command: Command, folder: Path, awaited: str, is_done: Callable[[], bool]) -> Sample:
+        """The same for a process that does not end by itself. It gets SIGTERM once `is_done` has seen `awaited`."""
+        start, cpu_start = time.perf_counter(), cpu_seconds_of_children()
+        with tempfile.TemporaryFile("w+") as errors, subprocess.Popen(
+                command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=errors,
+                preexec_fn=allow_most_open_files) as process:
+            try:
+                while process.poll() is None and not is_done():
+                    if time.perf_counter() - start > LONGEST_WAIT_SECONDS:
+                        raise Failure(f"{' '.join(map(str, command))} gave no {awaited} in {LONGEST_WAIT_SECONDS} s")
+                    time.sleep(0.005)
+                peak = find(Path(f"/proc/{process.pid}/status"), r"^VmHWM:\s*(\d+)")
+                process.terminate()
+                process.wait(LONGEST_WAIT_SECONDS)
+            except subprocess.TimeoutExpired as error:
+                raise Failure(f"{' '.join(map(str, command))} did not heed SIGTERM") from error
+            finally:
+                process.kill()
+            if process.returncode != 0 or not peak.isdigit():
+                errors.seek(0)
+                raise Failure(f"{' '.join(map(str, command))} ended with status {process.returncode}: "
+                              f"{errors.read()[-2000:]}")
+        return costs_since(start, cpu_start, peak)
 
     def loop(self, workload: str, events: int) -> Sample:
         output, process = self.measure([self.program("weir-loop"), workload, str(events)])

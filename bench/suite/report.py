@@ -9,8 +9,8 @@ from .programs import CHECK_VALUES
 from .results import SPEED, Group, Results
 from .sections import SECTIONS, Section
 
-HEADINGS = {SPEED: "M a second", "seconds": "Seconds", "peak_mb": "Peak MB", "p50_us": "p50 µs", "p99_us": "p99 µs",
-            "p999_us": "p99.9 µs", "p9999_us": "p99.99 µs"}
+HEADINGS = {SPEED: "M a second", "seconds": "Seconds", "cpu_seconds": "CPU seconds", "peak_mb": "Peak MB",
+            "p50_us": "p50 µs", "p99_us": "p99 µs", "p999_us": "p99.9 µs", "p9999_us": "p99.99 µs"}
 """These come first. Other counters go by their own names."""
 
 
@@ -65,8 +65,8 @@ def write_report(results: Results, folder: Path) -> Path:
                   "Commit": ", ".join(sorted({group.commit for group in groups}))}
     parts = [
         "# weir's benchmarks",
-        "The programs of a case take turns. A figure is the median of its runs, and a ratio is the median of the "
-        "ratios within each turn. weir has 2 workers unless a row says otherwise. `results.json` has every run.",
+        "The programs of a case run alternately. A figure is the median of its runs, and a ratio is the median of the "
+        "ratios of neighbouring runs. weir has 2 workers unless a row says otherwise. `results.json` has every run.",
         table(["Machine", ""], [*results.machine.items(), *provenance.items()])]
     for name, group in results.groups.items():
         if group.error:

@@ -20,7 +20,7 @@ class Failure(Exception):
 
 @dataclass
 class Group:
-    """Programs that took turns, so that sample N of one may be compared with sample N of another."""
+    """Programs whose runs alternated, so that run N of one may be compared with run N of another."""
 
     scale: float
     date: str

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from . import files, flink, generated, nexmark
+from . import files, flink, generated, growth, nexmark, scaling, web
 from .programs import Cases, Suite
 
 
@@ -17,6 +17,22 @@ class Section:
 
 
 SECTIONS = {
+    "web": Section(
+        "Web logs, beside DuckDB",
+        "The whole process, over files in the page cache that have ISO times, UUIDs for keys, decimals and a quoted "
+        "field that is not read. `weir` is a bundled job, and `plugin` the same job over a user's struct with two "
+        "strings. All have two threads and write CSV, and every row of every run is compared.",
+        web.cases, "duckdb"),
+    "scaling": Section(
+        "Web logs against workers",
+        "The bundled jobs of the web-log workloads. `pinned` keeps each worker on one core, with `--pin-workers`. On a "
+        "large machine give `--scale 10`, or start-up is much of each run.",
+        scaling.cases, "free:1"),
+    "growth": Section(
+        "Ten times the windows, files and hops",
+        "The whole process, on jobs whose cost could grow faster than their size. Each run's rows are counted and "
+        "added up. The targets compare `10x` with `1x`.",
+        growth.cases),
     "throughput": Section(
         "Throughput against workers",
         "Input events over wall time, generation included. The loop is one thread that knows its one query.",
@@ -55,7 +71,7 @@ SECTIONS = {
         nexmark.cases),
     "many_workers": Section(
         "What grows with the workers",
-        "Queues, pooled batches and messages with 2 and 64 workers. Rates are for each 1,000 events.",
+        "Queues, pooled batches and messages with 2, 16 and 64 workers. Rates are for each 1,000 events.",
         generated.many_workers, "workers:2"),
     "operations": Section(
         "Metrics and restarts",

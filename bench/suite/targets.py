@@ -4,11 +4,16 @@ import statistics
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from . import growth
 from .programs import FULL_EVENTS
 from .results import SPEED, Group, Results
 
 FEWEST_PAIRS = 3
 FEWEST_CHECKPOINTS = 5
+TIMES_DUCKDB = {"paths": 3, "paths_json": 3, "users": 4, "sessions": 4, "join": 3}
+TIMES_THE_LOOP = {"tumble": 1.8, "tumble_wide": 3, "slide": 1.8, "session": 3, "join": 2}
+MOST_CPU_GROWTH = 12
+MOST_MEMORY_GROWTH = 1.2
 
 Figures = Callable[[Group], list[float]]
 """One for each pair of runs."""
@@ -25,6 +30,15 @@ class Target:
 
 def ratio(top: str, bottom: str, counter: str = SPEED) -> Figures:
     return lambda group: group.ratios(top, bottom, counter)
+
+
+def value(name: str, counter: str) -> Figures:
+    return lambda group: group.values(name, counter)
+
+
+def memory_of_each_added_worker(workers: int) -> Figures:
+    return lambda group: [(many - two) / (workers - 2) for many, two in zip(
+        group.values(f"workers:{workers}", "peak_mb"), group.values("workers:2", "peak_mb"))]
 
 
 def share_of_memory_allowed(group: Group) -> list[float]:
@@ -44,24 +58,53 @@ def for_each_workload(what: str, section: str, figures: Figures, bound: float, a
             for workload in FULL_EVENTS]
 
 
-def all_targets() -> Iterator[Target]:
-    yield from for_each_workload("speed ÷ the loop's", "throughput", ratio("workers:2", "loop"), 1.5)
-    yield from for_each_workload("1 worker ÷ the loop", "throughput", ratio("workers:1", "loop"), 0.8)
-    yield from for_each_workload("8 workers ÷ 2", "throughput", ratio("workers:8", "workers:2"), 0.7)
-    for workload in FULL_EVENTS:
-        yield Target(f"`{workload}`: a checkpoint each second ÷ none", f"long/{workload}",
-                     ratio("checkpointed", "long"), 0.9 if workload in ("tumble", "slide") else 0.75)
-    yield Target("CSV: speed ÷ DuckDB's", "files/csv", ratio("weir", "duckdb"), 2.5)
-    yield Target("JSON Lines: speed ÷ DuckDB's", "files/jsonl", ratio("weir", "duckdb"), 1.5)
+def web_targets() -> Iterator[Target]:
+    for workload, times in TIMES_DUCKDB.items():
+        for name, through in (("weir", "a bundled job"), ("plugin", "a plugin")):
+            what, group = f"Web log, `{workload}` through {through}", f"web/{workload}"
+            yield Target(f"{what}: speed ÷ DuckDB's", group, ratio(name, "duckdb"), times)
+            yield Target(f"{what}: peak memory ÷ DuckDB's", group, ratio(name, "duckdb", "peak_mb"), 0.5, True)
+
+
+def throughput_targets() -> Iterator[Target]:
+    for workload, times in TIMES_THE_LOOP.items():
+        yield Target(f"`{workload}`: speed ÷ the loop's", f"throughput/{workload}", ratio("workers:2", "loop"), times)
+    yield from for_each_workload("1 worker ÷ the loop", "throughput", ratio("workers:1", "loop"), 1)
+    yield Target("`tumble`: text keys of 36 bytes ÷ integers", "vary/keys", ratio("text_keys", "keys:10000"), 0.5)
     yield from for_each_workload("peak memory ÷ (2 × the loop's + 64 MB)", "throughput", share_of_memory_allowed,
                                  1, True)
-    for name, case in (("CSV", "csv"), ("JSON Lines", "jsonl")):
-        yield Target(f"{name}: peak memory in MB", f"files/{case}", lambda group: group.values("weir", "peak_mb"),
-                     150, True)
-    yield from for_each_workload("time at ten times the events", "long", ratio("long", "short", "seconds"), 11, True)
-    yield from for_each_workload("memory at ten times the events", "long", ratio("long", "short", "peak_mb"), 1.2, True)
+    yield from for_each_workload("8 workers ÷ 2", "throughput", ratio("workers:8", "workers:2"), 0.7)
+    for workers, share in ((16, 0.7), (64, 0.5)):
+        yield from for_each_workload(f"{workers} workers ÷ 2", "many_workers", ratio(f"workers:{workers}", "workers:2"),
+                                     share)
+        yield from for_each_workload(f"MB for each worker added, up to {workers}", "many_workers",
+                                     memory_of_each_added_worker(workers), 4, True)
+    yield from for_each_workload("a checkpoint each second ÷ none", "long", ratio("checkpointed", "long"), 0.9)
+    yield from for_each_workload("the longest pause for a checkpoint in ms", "long",
+                                 value("checkpointed", "longest_pause_ms"), 10, True)
+
+
+def growth_targets() -> Iterator[Target]:
+    yield from for_each_workload("CPU time at ten times the events", "long", ratio("long", "short", "cpu_seconds"),
+                                 MOST_CPU_GROWTH, True)
+    yield from for_each_workload("memory at ten times the events", "long", ratio("long", "short", "peak_mb"),
+                                 MOST_MEMORY_GROWTH, True)
+    for name, case in growth.CASES.items():
+        what, group = f"Ten times the {case.grows}", f"growth/{name}"
+        yield Target(f"{what}: CPU time", group, ratio("10x", "1x", "cpu_seconds"), MOST_CPU_GROWTH, True)
+        if case.same_state:
+            yield Target(f"{what}: memory", group, ratio("10x", "1x", "peak_mb"), MOST_MEMORY_GROWTH, True)
     yield Target("`slide` every 1 s ÷ every 60 s: time for each event and row", "vary/overlap", cost_of_overlap,
                  1.5, True)
+
+
+def all_targets() -> Iterator[Target]:
+    yield from web_targets()
+    yield from throughput_targets()
+    yield from growth_targets()
+    for name, case, times in (("CSV", "csv", 2.5), ("JSON Lines", "jsonl", 1.5)):
+        yield Target(f"{name}: speed ÷ DuckDB's", f"files/{case}", ratio("weir", "duckdb"), times)
+        yield Target(f"{name}: peak memory in MB", f"files/{case}", value("weir", "peak_mb"), 150, True)
     yield Target("p99 latency at 1 M events a second ÷ that of waking a thread", "latency/target",
                  ratio("rate:1000000", "wake", "p99_us"), 10, True)
     yield Target("1,000 rows: time ÷ DuckDB's", "files/small", ratio("weir", "duckdb", "seconds"), 1, True)
