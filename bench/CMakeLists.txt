@@ -14,3 +14,5 @@ target_include_directories(weir-bench PRIVATE .)
 target_link_libraries(weir-bench PRIVATE weir_internal weir_loop weir_connector_testing benchmark::benchmark
                                          Boost::headers PkgConfig::rdkafka PkgConfig::pq SQLite::SQLite3)
 weir_compile_as(weir-bench per_record)
+
+add_subdirectory(files)

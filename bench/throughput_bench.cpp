@@ -132,7 +132,7 @@ void register_five() {
     register_pass("loop/" + name, [loop = index++, events = scaled(workload.events)](benchmark::State& state) {
       measure(state, events, [&] { return loop_workloads.at(loop).run(events); });
     });
-    for (const unsigned workers : {2U, 64U}) {
+    for (const unsigned workers : {2U, 16U, 64U}) {
       register_workload(fmt::format("many_workers/{}/workers:{}", name, workers), workload, workers,
                         run_counting_messages);
     }

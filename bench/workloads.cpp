@@ -31,9 +31,10 @@ void assign(Sale<std::int64_t>& sale, const Event& event) {
 void assign(Booking& booking, const Event& event) { booking = {Time{milliseconds{event.time_ms}}, event.key}; }
 
 void assign(Sale<std::string>& sale, const Event& event) {
-  std::array<char, 32> text{"show-"};
+  auto text = std::to_array("xxxxxxxx-7d41-4c6e-9b1a-5f02e8c3a7d9");
   sale.time = Time{milliseconds{event.time_ms}};
-  sale.key.assign(text.data(), std::to_chars(text.data() + 5, text.data() + text.size(), event.key).ptr);
+  std::to_chars(text.data(), text.data() + 8, event.key);
+  sale.key.assign(text.data(), text.size() - 1);
   sale.value = event.value;
 }
 

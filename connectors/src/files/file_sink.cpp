@@ -21,43 +21,35 @@ constexpr std::string_view state_tag = "file1";
 /// Whether it is a regular file, the format's name, the header line, the size and the tail's checksum.
 using State = std::tuple<bool, std::string, std::string, std::uint64_t, std::uint64_t>;
 
-std::string name_of(Format format) { return format == Format::csv ? "csv" : format == Format::tsv ? "tsv" : "jsonl"; }
+/// The two differ only for a stream whose format nobody chose, since the kind of the output is known later.
+struct FormatChoice {
+  Format for_rows;
+  Format for_records;  ///< Late and rejected ones.
+};
 
 class FileSink final : public Sink {
  public:
-  /// With no `format`, the kind of the output decides.
-  FileSink(std::string name, std::optional<Format> format, bool guard_formulas, bool regular,
-           std::unique_ptr<OutputTarget> target)
-      : name_(std::move(name)),
-        chosen_format_(format),
-        guard_formulas_(guard_formulas),
-        regular_(regular),
-        target_(std::move(target)) {}
+  FileSink(std::string name, FormatChoice formats, bool regular, std::unique_ptr<OutputTarget> target)
+      : name_(std::move(name)), formats_(std::move(formats)), regular_(regular), target_(std::move(target)) {}
 
   [[nodiscard]] bool upserts() const override { return false; }
 
   void check(const SinkStart& start) override {
-    format_ = chosen_format_.value_or(start.port.kind == OutputKind::rows ? Format::csv : Format::jsonl);
-    encoder_ = std::make_unique<RowEncoder>(format_, start.port.schema, guard_formulas_);
+    format_ = start.port.kind == OutputKind::rows ? formats_.for_rows : formats_.for_records;
+    encoder_ = format_->make_row_encoder(start.port.schema);
     header_ = encoder_->header();
-    stride_ = start.port.schema.stride;
     target_->check(start, start.resume ? std::optional(saved_mark(*start.resume)) : std::nullopt);
   }
 
   void open() override { target_->open(header_.empty() ? header_ : header_ + '\n'); }
 
-  void encode(const Rows& rows, std::string& out) const override {
-    for (std::size_t index = 0; index < rows.count; ++index) {
-      encoder_->append(rows.data + (index * stride_), out);
-      out.push_back('\n');
-    }
-  }
+  void encode(const Rows& rows, std::string& out) const override { encoder_->append_batch(rows.data, rows.count, out); }
 
   void commit(Pending& rows) override { target_->commit(rows); }
 
   [[nodiscard]] std::string state() const override {
     const OutputMark mark = target_->mark();
-    return std::string(state_tag) + to_bytes(State(regular_, name_of(format_), header_, mark.size, mark.tail_checksum));
+    return std::string(state_tag) + to_bytes(State(regular_, format_->name(), header_, mark.size, mark.tail_checksum));
   }
 
   void close(bool /*finished*/) override { target_->close(); }
@@ -77,24 +69,22 @@ class FileSink final : public Sink {
     }
     // A stream begins again with each run, so it can change form once no rows in the old form are owed to it.
     if (regular_ || resume.pending_bytes > 0) {
-      if (format != name_of(format_)) refuse(fmt::format("its format was {}, and is now {}", format, name_of(format_)));
+      if (format != format_->name()) refuse(fmt::format("its format was {}, and is now {}", format, format_->name()));
       if (header != header_) refuse(fmt::format("its columns were '{}', and are now '{}'", header, header_));
     }
     return {size, tail_checksum};
   }
 
   std::string name_;
-  std::optional<Format> chosen_format_;
-  Format format_{};
-  bool guard_formulas_;
+  FormatChoice formats_;
+  Format format_;
   bool regular_;
   std::unique_ptr<OutputTarget> target_;
   std::unique_ptr<RowEncoder> encoder_;
   std::string header_;
-  std::size_t stride_ = 0;
 };
 
-std::optional<Format> choose_format(const std::string& address, bool regular, PortOptions& options) {
+FormatChoice choose_format(const std::string& address, bool regular, PortOptions& options) {
   std::string extension = std::filesystem::path(address).extension();
   std::ranges::transform(extension, extension.begin(), [](unsigned char letter) { return std::tolower(letter); });
   const std::string& port = options.port();
@@ -104,15 +94,14 @@ std::optional<Format> choose_format(const std::string& address, bool regular, Po
                     "pipe standard output to a compressor",
                     port, address));
   }
-  if (auto chosen = format_option(options)) return chosen;
-  if (extension == ".csv") return Format::csv;
-  if (extension == ".tsv") return Format::tsv;
-  if (extension == ".jsonl" || extension == ".ndjson") return Format::jsonl;
-  if (!regular) return std::nullopt;
+  const FormatRegistry formats(FormatUse::file_output, options);
+  if (const Format format = formats.chosen() ? formats.chosen() : formats.of_extension(extension)) {
+    return {format, format};
+  }
+  if (!regular) return {formats.named("csv"), formats.named("jsonl")};
   throw UsageError(
-      fmt::format("--output {0}={1}: the name does not tell the format; end it in .csv, .tsv, .jsonl or "
-                  ".ndjson, or add --set {0}.format=csv, tsv or jsonl",
-                  port, address));
+      fmt::format("--output {0}={1}: the name does not tell the format; end it in {2}, or add --set {0}.format={3}",
+                  port, address, formats.extensions(), formats.names()));
 }
 
 }  // namespace
@@ -121,11 +110,10 @@ std::optional<Format> choose_format(const std::string& address, bool regular, Po
 std::unique_ptr<Sink> make_file_sink(const std::string& address, PortOptions& options, FileSystem& files,
                                      bool make_directory) {
   const bool regular = !inherited_descriptor(address) && files.kind(address) != FileKind::stream;
-  const std::optional<Format> format = file_sink::choose_format(address, regular, options);
-  const bool guard_formulas = guard_formulas_option(options);
+  file_sink::FormatChoice formats = file_sink::choose_format(address, regular, options);
   std::string name = address == "-" ? "standard output" : address;
   auto target = regular ? make_regular_file_target(address, files, make_directory) : make_stream_target(address, name);
-  return std::make_unique<file_sink::FileSink>(std::move(name), format, guard_formulas, regular, std::move(target));
+  return std::make_unique<file_sink::FileSink>(std::move(name), std::move(formats), regular, std::move(target));
 }
 
 }  // namespace weir::detail

@@ -27,8 +27,8 @@ std::size_t bits_through_highest(std::uint64_t bits) { return static_cast<std::s
     *out++ = base + static_cast<std::uint32_t>(std::countr_zero(bits | std::uint64_t{1} << 63));
     bits &= bits - 1;
   };
-#pragma GCC unroll 10
-  for (int index = 0; index < 10; ++index) list_next();
+#pragma GCC unroll 5
+  for (int index = 0; index < 5; ++index) list_next();
   while (bits != 0) {
 #pragma GCC unroll 6
     for (int index = 0; index < 6; ++index) list_next();
@@ -42,7 +42,9 @@ bool starts_cell(std::string_view text, std::size_t offset, Framing framing) {
 
 }  // namespace
 
-std::uint64_t QuoteTracker::follow(std::string_view padded, std::size_t offset, std::uint64_t quotes, Framing framing) {
+[[gnu::always_inline]] inline std::uint64_t QuoteTracker::inside(std::string_view padded, std::size_t offset,
+                                                                 std::uint64_t quotes, Framing framing) {
+  if (quotes == 0) return open_;
   const Bytes64 bytes(padded.data() + offset, padded.size() - offset);
   std::uint64_t may_open = (bytes.find(framing.separator) | bytes.find(framing.line_end)) << 1;
   if (after_close_ == offset) may_open |= 1;

@@ -18,14 +18,11 @@ struct Framing {
 /// of a cell, so `5" nail` is plain text.
 class QuoteTracker {
  public:
-  /// Which of the next 64 bytes, those from `offset`, lie in quotes. `quotes` marks the quotes among them.
-  std::uint64_t inside(std::string_view padded, std::size_t offset, std::uint64_t quotes, Framing framing) {
-    return quotes == 0 ? open_ : follow(padded, offset, quotes, framing);
-  }
+  /// Which of the next 64 bytes, those from `offset`, lie in quotes. `quotes` marks the quotes among them. It is
+  /// inlined into the scans of framing.cpp, which have found the same bytes already.
+  inline std::uint64_t inside(std::string_view padded, std::size_t offset, std::uint64_t quotes, Framing framing);
 
  private:
-  std::uint64_t follow(std::string_view padded, std::size_t offset, std::uint64_t quotes, Framing framing);
-
   /// All ones in quotes.
   std::uint64_t open_ = 0;
   /// Just past the last closing quote, where another makes a doubled one.

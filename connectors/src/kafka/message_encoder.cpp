@@ -47,9 +47,8 @@ std::optional<std::vector<Field>> own_key(const Schema& schema) {
 
 }  // namespace
 
-MessageEncoder::MessageEncoder(const Port& port, Format format, bool guard_formulas,
-                               const std::optional<std::string>& key_option)
-    : values_(format, port.schema, guard_formulas),
+MessageEncoder::MessageEncoder(const Port& port, const Format& format, const std::optional<std::string>& key_option)
+    : values_(format->make_row_encoder(port.schema)),
       stride_(port.schema.stride),
       key_(key_option ? named_fields(port, *key_option) : own_key(port.schema)) {}
 
@@ -61,7 +60,7 @@ void MessageEncoder::encode(const Rows& rows, std::string& out) const {
     const std::byte* row = rows.data + (index * stride_);
     key.clear();
     value.clear();
-    values_.append(row, value);
+    values_->append(row, value);
     Message message{.key = {}, .value = value, .mark = {}};
     if (append_key(row, key)) message.key = key;
     append_pending_message(message, messages);

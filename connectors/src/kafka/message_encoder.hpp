@@ -13,7 +13,7 @@ namespace weir::detail::kafka {
 class MessageEncoder {
  public:
   /// `key_option` names the key's fields, with commas between. Throws UsageError if the rows have no such field.
-  MessageEncoder(const Port& port, Format format, bool guard_formulas, const std::optional<std::string>& key_option);
+  MessageEncoder(const Port& port, const Format& format, const std::optional<std::string>& key_option);
 
   /// Appends each row as `append_pending_message` does.
   void encode(const Rows& rows, std::string& out) const;
@@ -22,7 +22,7 @@ class MessageEncoder {
   /// False if the row has no key.
   bool append_key(const void* row, std::string& out) const;
 
-  RowEncoder values_;
+  std::unique_ptr<RowEncoder> values_;
   std::size_t stride_;
   /// Absent if messages have no key. Empty if all have the same, as for a window over the whole stream.
   std::optional<std::vector<Field>> key_;

@@ -58,8 +58,7 @@ class KafkaSink final : public Sink {
  public:
   KafkaSink(const std::string& address, PortOptions& options, Connect connect)
       : settings_(read_topic_settings(address, options)),
-        format_(format_option(options).value_or(Format::jsonl)),
-        guard_formulas_(guard_formulas_option(options)),
+        format_(FormatRegistry(FormatUse::message_output, options).chosen_or("jsonl")),
         key_option_(options.text("key")),
         unconfirmed_(options.choice("unconfirmed", {"stop", "write", "skip"}).value_or("stop")),
         connect_(std::move(connect)) {}
@@ -69,7 +68,7 @@ class KafkaSink final : public Sink {
     if (start.replace) {
       throw UsageError(about(settings_, "--replace needs a table: a topic's messages cannot be replaced"));
     }
-    encoder_ = std::make_unique<MessageEncoder>(port_, format_, guard_formulas_, key_option_);
+    encoder_ = std::make_unique<MessageEncoder>(port_, format_, key_option_);
     retry_ = make_retry(port_, settings_);
     writer_ = CommitHeader::writer_of(start.run_id, port_);
     topic_ = connect_(settings_, port_, Role::writer);
@@ -257,7 +256,6 @@ class KafkaSink final : public Sink {
 
   TopicSettings settings_;
   Format format_;
-  bool guard_formulas_;
   std::optional<std::string> key_option_;
   std::string unconfirmed_;
   Connect connect_;

@@ -54,7 +54,7 @@ class KafkaSource final : public Source {
  public:
   KafkaSource(const std::string& address, PortOptions& options, Connect connect)
       : settings_(read_topic_settings(address, options)),
-        format_(format_option(options).value_or(Format::jsonl)),
+        format_(FormatRegistry(FormatUse::message_input, options).chosen_or("jsonl")),
         times_(time_reader_option(options)),
         start_(start_option(options)),
         until_end_(options.choice("until", {"end"}).has_value()),
@@ -80,7 +80,7 @@ class KafkaSource final : public Source {
   }
 
   std::unique_ptr<Chunk> make_chunk() override {
-    return std::make_unique<MessageChunk>(make_message_decoder(format_, port_.schema, times_), port_.schema.stride);
+    return std::make_unique<MessageChunk>(format_->make_message_decoder(port_.schema, times_), port_.schema.stride);
   }
 
   Partitions discover() override { return partitions_of(monitor_->take_new_partition_queues()); }

@@ -14,7 +14,9 @@ class ScriptedChunk final : public Chunk {
  public:
   explicit ScriptedChunk(const Schema& schema) {
     PortOptions defaults("");
-    decoder_ = make_message_decoder(Format::jsonl, schema, time_reader_option(defaults));
+    decoder_ = FormatRegistry(FormatUse::message_input)
+                   .named("jsonl")
+                   ->make_message_decoder(schema, time_reader_option(defaults));
   }
 
   void decode(Decoded& out) override {

@@ -102,7 +102,7 @@ std::optional<std::string> key_of(const detail::Schema& schema, const std::optio
   port.schema = schema;
   const KafkaRow row = KafkaRow::numbered(9);
   std::string encoded;
-  MessageEncoder(port, detail::Format::jsonl, true, option)
+  MessageEncoder(port, detail::FormatRegistry(detail::FormatUse::message_output).named("jsonl"), option)
       .encode({.data = reinterpret_cast<const std::byte*>(&row), .count = 1}, encoded);
   detail::ByteReader in(encoded);
   return std::optional<std::string>(take_pending_message(in).key);

@@ -28,12 +28,12 @@ void FileChunk::decode(Decoded& out) {
 
   decoded_.records = out.records.reserve(cut_.records);
   decoded_.stride = input_.port.schema.stride;
-  if (const auto& layout = cut_.origin->csv) {
-    csv_.decode(cut_.text(), *layout, decoded_);
-  } else {
-    json_.decode_lines(cut_.text(), decoded_);
-    warn_of_unseen_fields();
+  if (format_ != cut_.origin->format) {
+    format_ = cut_.origin->format;
+    decoder_ = format_->make_block_decoder(input_.fields);
   }
+  decoder_->decode(cut_.text(), *cut_.origin->layout, decoded_);
+  if (decoder_->records_name_fields()) warn_of_unseen_fields();
   out.count = decoded_.good.size();
   for (RecordFault& fault : decoded_.bad) {
     out.bad.push_back({.where = where(fault.place), .reason = std::move(fault.reason), .text = as_text(fault.place)});
@@ -47,19 +47,17 @@ void FileChunk::warn_of_unseen_fields() {
   const bool can_judge = !decoded_.good.empty() && (cut_.drained || json_records_ >= enough_records);
   for (std::size_t index = 0; index < input_.fields.size(); ++index) {
     std::atomic<bool>& accounted_for = input_.accounted_for[index];
-    const bool seen = json_.has_seen(index);
+    const bool seen = decoder_->has_seen(index);
     if (accounted_for || !(seen || can_judge) || accounted_for.exchange(true) || seen) continue;
     const RecordPlace example = decoded_.good[0];
     input_.warn(fmt::format("{}: no record so far has the field '{}', so it is read as empty; this one's fields are {}",
                             where(example), input_.fields[index].field().name,
-                            quoted_list(json_.field_names(bytes_at(example)))));
+                            quoted_list(decoder_->field_names(bytes_at(example)))));
   }
 }
 
 std::string FileChunk::original_json(std::size_t index) {
-  const std::string_view record = bytes_at(decoded_.good.at(index));
-  const auto& layout = cut_.origin->csv;
-  return layout ? CsvDecoder::original_json(record, *layout) : minified_json(record);
+  return decoder_->original_json(bytes_at(decoded_.good.at(index)), *cut_.origin->layout);
 }
 
 std::string FileChunk::where(RecordPlace place) const {

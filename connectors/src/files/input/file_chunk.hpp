@@ -9,8 +9,7 @@
 #include <string_view>
 
 #include "files/input/file_input.hpp"
-#include "formats/csv_decoder.hpp"
-#include "formats/json_decoder.hpp"
+#include "formats/block_decoder.hpp"
 #include "formats/padded_text.hpp"
 #include "weir/detail/source.hpp"
 
@@ -21,8 +20,8 @@ struct TextOrigin {
   [[nodiscard]] Framing framing() const { return csv ? csv->framing : Framing{}; }
 
   std::string name;
-  /// None for JSON Lines.
-  std::optional<CsvLayout> csv;
+  Format format;
+  std::shared_ptr<const FileLayout> layout;
 };
 
 /// A chunk stays in a core's own cache from when it is read until it is decoded.
@@ -61,7 +60,7 @@ struct CutRecords {
 class FileChunk final : public Chunk {
  public:
   /// `input` outlives it.
-  explicit FileChunk(const FileInput& input) : input_(input), csv_(input.fields), json_(input.fields) {}
+  explicit FileChunk(const FileInput& input) : input_(input) {}
 
   /// What `Partition::take` fills.
   static CutRecords& records_of(Chunk& chunk) { return dynamic_cast<FileChunk&>(chunk).cut_; }
@@ -79,8 +78,9 @@ class FileChunk final : public Chunk {
 
   const FileInput& input_;
   CutRecords cut_;
-  CsvDecoder csv_;
-  JsonDecoder json_;
+  /// That of `decoder_`, and of the last block.
+  Format format_;
+  std::unique_ptr<BlockDecoder> decoder_;
   BlockOutput decoded_;
   std::size_t json_records_ = 0;
 };

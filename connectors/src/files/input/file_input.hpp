@@ -18,8 +18,6 @@ struct FileInput {
   Port port;
   std::function<void()> wake;
   std::vector<FieldReader> fields;
-  /// The option `decimal`.
-  std::optional<char> decimal_mark;
   /// For each field: some JSON record has had it, or a warning has said that none has.
   mutable std::vector<std::atomic<bool>> accounted_for;
   mutable ReadAhead read_ahead;
@@ -33,7 +31,7 @@ struct FileInput {
 struct NamedFile {
   /// As the user gave it.
   std::string path;
-  Format format = Format::csv;
+  Format format;
   std::uint32_t number = 0;
 
   [[nodiscard]] std::string name() const { return path == "-" ? "stdin" : path; }

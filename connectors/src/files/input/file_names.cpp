@@ -44,7 +44,8 @@ std::vector<std::string> files_of_folder(const std::string& folder) {
   std::vector<std::string> paths = regular_files_in(prefix);
   std::erase_if(paths,
                 [&](const std::string& path) { return path[prefix.size()] == '.' || path[prefix.size()] == '_'; });
-  const auto unknown = [](const std::string& path) { return !format_of_name(path); };
+  const FormatRegistry formats(FormatUse::file_input);
+  const auto unknown = [&](const std::string& path) { return !format_of_name(formats, path); };
   if (!std::ranges::all_of(paths, unknown)) std::erase_if(paths, unknown);
   return paths;
 }
@@ -85,13 +86,8 @@ std::tuple<std::int64_t, int, std::string> age_order(std::string_view path, std:
 
 }  // namespace
 
-std::optional<Format> format_of_name(std::string_view path) {
-  std::string name = without_compression(path);
-  for (char& byte : name) byte = byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte - 'A' + 'a') : byte;
-  if (name.ends_with(".csv")) return Format::csv;
-  if (name.ends_with(".tsv")) return Format::tsv;
-  if (name.ends_with(".jsonl") || name.ends_with(".ndjson")) return Format::jsonl;
-  return std::nullopt;
+Format format_of_name(const FormatRegistry& formats, std::string_view path) {
+  return formats.of_extension(without_compression(path));
 }
 
 bool is_file_pattern(const std::string& address) {

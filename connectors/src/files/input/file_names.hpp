@@ -10,8 +10,8 @@
 
 namespace weir::detail::decoding {
 
-/// By the extension, in any case, before any `.gz` or `.zst`.
-std::optional<Format> format_of_name(std::string_view path);
+/// By the extension, in any case, before any `.gz` or `.zst`. Null if it does not tell.
+Format format_of_name(const FormatRegistry& formats, std::string_view path);
 
 /// A glob or a folder, whose files may change.
 bool is_file_pattern(const std::string& address);

@@ -38,14 +38,11 @@ class FileSource final : public Source {
       : addresses_(std::move(addresses)),
         paths_(expand_file_addresses(addresses_)),
         port_(options.port()),
-        format_(format_option(options)),
+        formats_(FormatUse::file_input, options),
         times_(time_reader_option(options)),
         has_patterns_(std::ranges::any_of(addresses_, is_file_pattern)),
         has_pipes_(std::ranges::any_of(paths_, is_pipe_path)),
         follow_(options.flag("follow").value_or(false)) {
-    if (const auto mark = options.choice("decimal", {"point", "comma"})) {
-      input_.decimal_mark = *mark == "point" ? '.' : ',';
-    }
     if (follow_ && has_pipes_) {
       throw UsageError(fmt::format("--set {}.follow: only files can be followed; a pipe is read as it arrives", port_));
     }
@@ -79,19 +76,20 @@ class FileSource final : public Source {
   }
 
  private:
-  [[nodiscard]] std::optional<Format> format_of(const std::string& path) const {
-    if (const auto format = format_ ? format_ : format_of_name(path)) return format;
-    return is_pipe_path(path) ? std::optional(Format::jsonl) : std::nullopt;
+  [[nodiscard]] Format format_of(const std::string& path) const {
+    if (Format format = formats_.chosen() ? formats_.chosen() : format_of_name(formats_, path)) return format;
+    return is_pipe_path(path) ? formats_.named("jsonl") : nullptr;
   }
 
   [[nodiscard]] std::string unknown_format(const std::string& path) const {
-    return fmt::format("the name of {} does not tell its format: give --set {}.format=csv, tsv or jsonl", path, port_);
+    return fmt::format("the name of {} does not tell its format: give --set {}.format={}", path, port_,
+                       formats_.names());
   }
 
   [[nodiscard]] NamedFile named(const std::string& path, std::uint32_t number) const {
     const auto format = format_of(path);
     if (!format) throw UsageError(unknown_format(path));
-    return {.path = path, .format = *format, .number = number};
+    return {.path = path, .format = format, .number = number};
   }
 
   /// This shard's files, each with its saved partition if the job is resuming. A file may have moved to another
@@ -205,7 +203,7 @@ class FileSource final : public Source {
   std::vector<std::string> addresses_;
   std::vector<std::string> paths_;
   std::string port_;
-  std::optional<Format> format_;
+  FormatRegistry formats_;
   std::shared_ptr<const TimeReader> times_;
   bool has_patterns_;
   bool has_pipes_;

@@ -18,7 +18,7 @@ constexpr std::size_t most_finished_marks = 128;
 
 /// One of the files that have had the followed name.
 struct Generation {
-  Generation(const FileInput& input, Format format, InputFile opened)
+  Generation(const FileInput& input, const Format& format, InputFile opened)
       : Generation(input, format, std::make_unique<GrowingFile>(std::move(opened))) {}
 
   [[nodiscard]] const InputFile& file() const { return bytes.file(); }
@@ -29,7 +29,7 @@ struct Generation {
   RecordReader reader;
 
  private:
-  Generation(const FileInput& input, Format format, std::unique_ptr<GrowingFile> stream)
+  Generation(const FileInput& input, const Format& format, std::unique_ptr<GrowingFile> stream)
       : bytes(*stream), inode(file().status().st_ino), reader(input, file().path(), format, std::move(stream), false) {}
 };
 

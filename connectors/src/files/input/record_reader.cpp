@@ -27,7 +27,7 @@ void move_text(PaddedText& from, PaddedText& to) {
 
 RecordReader::RecordReader(const FileInput& input, std::string name, Format format, std::unique_ptr<ByteStream> bytes,
                            bool finite)
-    : input_(input), name_(std::move(name)), format_(format), finite_(finite), text_(std::move(bytes)) {}
+    : input_(input), name_(std::move(name)), format_(std::move(format)), finite_(finite), text_(std::move(bytes)) {}
 
 Taken RecordReader::take(CutRecords& into, std::size_t max_records) {
   if (const Poll poll = prepare(); poll != Poll::records) return {.poll = poll};

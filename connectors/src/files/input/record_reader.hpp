@@ -62,7 +62,7 @@ class RecordReader {
   // In record_reader_start.cpp.
   Poll find_layers();
   Poll find_header();
-  void start_records(std::optional<CsvLayout> csv, std::size_t header_bytes, std::size_t header_lines);
+  void start_records(std::shared_ptr<const FileLayout> layout, std::size_t header_bytes, std::size_t header_lines);
   bool skip_to(std::uint64_t offset);
 
   Taken hand_over(CutRecords& into, const RecordCutter& cutter, std::size_t text_bytes);

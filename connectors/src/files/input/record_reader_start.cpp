@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "files/input/record_reader.hpp"
-#include "formats/csv_header.hpp"
 #include "formats/text.hpp"
 #include "weir/error.hpp"
 
@@ -16,7 +15,6 @@ namespace {
 using std::string_view_literals::operator""sv;
 
 constexpr std::size_t signature_bytes = 4;
-constexpr std::size_t header_sample_bytes = 16 << 10;
 
 bool starts_zstd_frame(std::string_view start) {
   const bool skippable = start.size() >= 4 && (start[0] & 0xF0) == 0x50 && start.substr(1, 3) == "\x2A\x4D\x18";
@@ -82,25 +80,18 @@ Poll RecordReader::find_layers() {
 }
 
 Poll RecordReader::find_header() {
-  const std::size_t first_sample = format_ == Format::jsonl ? signature_bytes : header_sample_bytes;
+  const std::size_t first_sample = std::max(signature_bytes, format_->header_sample_bytes());
   for (std::size_t sample = std::max(first_sample, 2 * searched_bytes_);; sample *= 4) {
     const Poll poll = text_.fill(std::min(sample, max_record_bytes));
     const bool ended = poll == Poll::ended;
     std::string_view start = text_.held();
     const std::size_t mark_bytes = start.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
-    if (format_ == Format::jsonl) {
-      start_records(std::nullopt, mark_bytes, 0);
-      return Poll::records;
-    }
     if (start.size() == searched_bytes_ && poll != Poll::records && !ended) return poll;
     searched_bytes_ = start.size();
     start.remove_prefix(mark_bytes);
 
-    HeaderSearch search = find_csv_header(start, ended, format_, input_.fields);
+    HeaderSearch search = format_->find_header({.text = start, .whole = ended, .finite = finite_}, input_.fields);
     if (search.layout) {
-      auto mark = input_.decimal_mark;
-      if (!mark && finite_) mark = find_decimal_mark(start.substr(search.bytes), *search.layout, input_.fields);
-      if (mark) search.layout->decimal = {.mark = *mark, .certain = true};
       start_records(std::move(search.layout), mark_bytes + search.bytes, search.lines);
       return Poll::records;
     }
@@ -117,12 +108,14 @@ Poll RecordReader::find_header() {
   }
 }
 
-void RecordReader::start_records(std::optional<CsvLayout> csv, std::size_t header_bytes, std::size_t header_lines) {
+void RecordReader::start_records(std::shared_ptr<const FileLayout> layout, std::size_t header_bytes,
+                                 std::size_t header_lines) {
   pass(text_.held().substr(0, header_bytes), header_lines);
   text_.drop(header_bytes);
   header_bytes_ = header_bytes;
-  if (csv) framing_ = csv->framing;
-  origin_ = std::make_shared<const TextOrigin>(TextOrigin{.name = name_, .csv = std::move(csv)});
+  framing_ = layout->framing;
+  origin_ =
+      std::make_shared<const TextOrigin>(TextOrigin{.name = name_, .format = format_, .layout = std::move(layout)});
   stage_ = Stage::records;
 }
 
