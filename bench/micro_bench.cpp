@@ -72,7 +72,7 @@ void cross_edge(benchmark::State& state, uint64_t parcel_size, uint64_t full_mes
       for (uint64_t sent = 0; sent < messages; ++sent) {
         auto* const parcel = static_cast<Numbers*>(edge.empty_parcel());
         parcel->values.assign(parcel_size, static_cast<int64_t>(sent));
-        edge.send({.parcel = parcel, .mark = {}, .barrier = {}});
+        edge.send({.parcel = parcel, .progress = {}, .barrier = {}});
         while (!edge.drain()) std::this_thread::yield();
       }
     });
@@ -99,9 +99,10 @@ int64_t fill_boost_map(uint64_t events) {
 }
 
 /// With `Prefetch`, a batch's buckets, then its entries, and only then the updates.
-template <class Table, uint32_t Keys, bool Prefetch>
+template <uint32_t Keys, bool Prefetch>
 int64_t fill_table(uint64_t events) {
-  Table table;
+  detail::StateMemory memory;
+  detail::DenseTable<int64_t, Totals> table(memory);
   std::array<Event, detail::batch_capacity> sales{};
   std::array<uint64_t, detail::batch_capacity> hashes{};
   for (uint64_t first = 0; first < events; first += sales.size()) {
@@ -113,11 +114,11 @@ int64_t fill_table(uint64_t events) {
     }
     for (std::size_t at = 0; Prefetch && at < count; ++at) table.prefetch_match(hashes[at]);
     for (std::size_t at = 0; at < count; ++at) {
-      table[table.find_or_add(sales[at].key, hashes[at])].value.add({1, sales[at].value});
+      table[table.find_or_add({&sales[at].key, hashes[at]})].value.add({1, sales[at].value});
     }
   }
   int64_t sum = 0;
-  for (std::size_t entry = 0; entry < table.size(); ++entry) sum += table[entry].key * table[entry].value.sum;
+  for (std::size_t entry = 0; entry < table.size(); ++entry) sum += *table[entry].key.view() * table[entry].value.sum;
   return sum;
 }
 
@@ -133,9 +134,8 @@ void register_tables() {
     });
   };
   add("boost_flat_map", fill_boost_map<Keys>);
-  add("dense", fill_table<detail::DenseTable<int64_t, Totals>, Keys, false>);
-  add("dense_prefetched", fill_table<detail::DenseTable<int64_t, Totals>, Keys, true>);
-  add("checkpointable_prefetched", fill_table<detail::StateTable<int64_t, Totals>, Keys, true>);
+  add("dense", fill_table<Keys, false>);
+  add("dense_prefetched", fill_table<Keys, true>);
 }
 
 struct Line {

@@ -40,7 +40,7 @@ weir::JoinKind parse_kind(const std::string& text) {
   throw weir::UsageError("--param kind: found '" + text + "', expected inner, left, right or full");
 }
 
-std::optional<std::string> unless_empty(const std::string& text) {
+std::optional<std::string_view> unless_empty(std::string_view text) {
   return text.empty() ? std::nullopt : std::optional(text);
 }
 
@@ -74,7 +74,7 @@ WEIR_JOB(join, job) {
   left.join("join", right, {.lower = lower, .upper = upper, .kind = kind, .lateness = lateness})
       .map([](const auto& joined) {
         Pair pair;
-        pair.key = joined.key.value_or("");
+        if (joined.key) pair.key = *joined.key;
         if (joined.left)
           std::tie(pair.left_time, pair.left_id) = std::pair(joined.left->time, unless_empty(joined.left->id));
         if (joined.right)

@@ -108,6 +108,16 @@ Link add_any_window(const Link& from, WindowDescription window, const std::strin
   return link;
 }
 
+/// One record gives a row for each hop in the window's size.
+void check_hops(Graph& graph, const std::string& name, const FixedWindows& shape) {
+  const std::int64_t hops = (shape.size + shape.hop - Duration{1}) / shape.hop;
+  if (hops <= 10'000'000) return;
+  const std::string cost = fmt::format("its size of {} is {} hops of {}, so a single record gives that many rows",
+                                       format_duration(shape.size), hops, format_duration(shape.hop));
+  if (hops > 1'000'000'000) refuse_node("operator", name, cost + "; the limit is a billion: give it a longer hop");
+  graph.warnings.push_back(fmt::format("operator '{}': {}", name, cost));
+}
+
 void rename_columns(InputSpec& spec) {
   const Schema declared = spec.schema;
   for (const auto& [name, column] : spec.columns) {
@@ -196,6 +206,7 @@ Link add_window(const Link& from, WindowDescription window, const FixedWindows& 
                 fmt::format("its hop of {} is longer than its size of {}, so some records would be in no window",
                             format_duration(shape.hop), format_duration(shape.size)));
   }
+  check_hops(*from.graph, window.name, shape);
   if (window.options.emit_empty && !window.key.empty())
     refuse_node("operator", window.name, "emit_empty is only for windows with no key");
   if (window.options.emit_empty && !window.covers_empty) {

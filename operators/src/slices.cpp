@@ -26,7 +26,11 @@ Slice slice_at(const FixedWindows& windows, Time time) {
           .last_close = last_start + windows.size};
 }
 
-bool FoldingPolicy::folded(std::size_t records, std::size_t new_entries) {
+Slicing slicing_of(const FixedWindows& windows) {
+  return {[windows](Time time) { return slice_at(windows, time); }, windows.hop, windows.offset};
+}
+
+bool FoldingPolicy::folded(std::size_t records, std::size_t new_entries, bool out_of_memory) {
   // Beyond this the tables are far out of the cache, and the owner's prefetched ones do better.
   constexpr std::size_t most_entries_held = 262'144;
   constexpr std::size_t trial_length = 131'072;
@@ -35,7 +39,7 @@ bool FoldingPolicy::folded(std::size_t records, std::size_t new_entries) {
   held_ += new_entries;
   trial_records_ += records;
   trial_entries_ += new_entries;
-  const bool full = held_ >= most_entries_held;
+  const bool full = out_of_memory || held_ >= most_entries_held;
   if (trial_records_ < trial_length && !full) return false;
   // Every table starts with only new keys, so the bar is lower when it has not had to be emptied early.
   if (trial_entries_ * 100 > trial_records_ * (full ? 50 : 85)) forward_left_ = records_between_trials;

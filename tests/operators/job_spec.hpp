@@ -75,6 +75,8 @@ struct NodeSpec {
   bool periodic = false;
   /// Its rows go to a sink.
   bool observed = false;
+  /// That sink keeps the last row of each key.
+  bool upserted = false;
 };
 
 struct JobSpec {

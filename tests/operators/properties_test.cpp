@@ -29,6 +29,7 @@ RunSetup random_setup(Dice& dice, bool stepped) {
   setup.workers = dice.pick<unsigned>({1, 2, 2, 3, 3, 4, 5, 6, 7, 8});
   setup.sizes = {dice.pick<std::size_t>({1, 2, 3, 7, 30, 0}), dice.pick<std::size_t>({1, 1, 2, 0}),
                  dice.pick<std::size_t>({1, 5, 40, 0}), dice.pick<std::size_t>({1, 300, 0})};
+  setup.sizes.work_quantum = dice.pick<std::size_t>({1, 3, 0});
   setup.uneven_reads = dice.one_in(2);
   if (stepped) setup.schedule = dice.between(0, 1'000'000);
   return setup;
@@ -51,14 +52,15 @@ std::string describe(const JobSpec& spec, const RunSetup& setup) {
       text += fmt::format(", size {}, hop {}, offset {}, keyed {}, emit_empty {}", node.windows.size.count(),
                           node.windows.hop.count(), node.windows.offset.count(), node.keyed, node.emit_empty);
     }
-    if (node.kind == Kind::join) text += fmt::format(", {}..{}", node.join.lower.count(), node.join.upper.count());
+    if (node.kind == Kind::join) text += fmt::format(", {}..{}, upserted {}", node.join.lower.count(), node.join.upper.count(), node.upserted);
   }
   return text;
 }
 
-/// Leaves only the order that is promised: a key's own, from a window or a `process`.
-std::vector<Event> comparable(std::vector<Event> rows, Kind kind) {
-  if (kind < Kind::fixed || kind == Kind::join) {
+/// Leaves only the order that is promised: a key's own, from a window, a `process` or a join that is upserted. So what
+/// an upsert would hold is compared too.
+std::vector<Event> comparable(std::vector<Event> rows, const NodeSpec& node) {
+  if (node.kind < Kind::fixed || (node.kind == Kind::join && !node.upserted)) {
     std::sort(rows.begin(), rows.end());
   } else {
     std::stable_sort(rows.begin(), rows.end(),
@@ -71,8 +73,8 @@ void expect_same_rows(const JobSpec& spec, const Observed& got, const Observed& 
   for (std::size_t node = 0; node < spec.nodes.size(); ++node) {
     if (!spec.nodes[node].observed && node + 1 < spec.nodes.size()) continue;
     for (std::size_t output = 0; output < 2; ++output) {
-      const std::vector<Event> rows = comparable(got.rows[node].at(output), spec.nodes[node].kind);
-      const std::vector<Event> others = comparable(wanted.rows[node].at(output), spec.nodes[node].kind);
+      const std::vector<Event> rows = comparable(got.rows[node].at(output), spec.nodes[node]);
+      const std::vector<Event> others = comparable(wanted.rows[node].at(output), spec.nodes[node]);
       const auto [row, other] = std::mismatch(rows.begin(), rows.end(), others.begin(), others.end());
       ASSERT_TRUE(row == rows.end() && other == others.end())
           << node_name(node) << '_' << output << " has " << rows.size() << " rows for " << others.size() << "; row "
@@ -85,7 +87,7 @@ void expect_same_rows(const JobSpec& spec, const Observed& got, const Observed& 
 
 std::string late_row(const JobSpec& spec, std::size_t node, const reference::Item& item) {
   static const detail::Schema schema = detail::schema_of<Event>();
-  const auto [input, partition, position] = item.place;
+  const auto [input, partition, position] = std::tuple(item.place[0], item.place[1], item.place[2]);
   std::string record;
   detail::append_json_record(schema, &spec.nodes[input].partitions[partition][position], record);
   return fmt::format(R"({{"input":"{0}","where":"{0}[{1}]:{2}","operator":"{3}","watermark":"{4}","record":{5}}})",

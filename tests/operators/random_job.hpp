@@ -56,7 +56,7 @@ class RandomJob {
   /// `corrected`: a window may have lateness, though then no stateful operator can follow it.
   Parent add(Kind kind, std::vector<Parent> parents, bool corrected = true) {
     const bool is_window = kind == Kind::fixed || kind == Kind::session;
-    if (levels_ties && kind >= Kind::fixed && kind != Kind::join && !traits_[parents[0].node].ordered)
+    if (levels_ties && kind >= Kind::fixed && kind != Kind::join && !is_ordered(parents[0]))
       parents[0] = add(Kind::level, {parents[0]});
     NodeSpec node;
     node.kind = kind;
@@ -106,24 +106,29 @@ class RandomJob {
   struct Traits {
     /// A bit for each input's node that it comes from.
     std::uint64_t inputs = 0;
-    /// The rules say which of any two of its records is first: none was made by an operator, or came two ways.
+    /// The rules say which of any two of its records is first: each was made of one record, and came one way.
     bool ordered = true;
     bool corrected = false;
   };
 
+  /// The second outlet of a `process` has the rows of its timers.
+  [[nodiscard]] bool is_ordered(Parent from) const { return traits_[from.node].ordered && from.output == 0; }
   Duration length(std::int64_t low, std::int64_t high) { return unit_ * dice_.between(low, high); }
 
   Parent append(NodeSpec node) {
     Traits traits;
     if (node.kind == Kind::input) traits.inputs = std::uint64_t{1} << spec.nodes.size();
-    traits.ordered = node.kind < Kind::fixed;
+    traits.ordered = node.kind < Kind::fixed || node.kind > Kind::join;
     traits.corrected = (node.kind == Kind::fixed || node.kind == Kind::session) && node.lateness > Duration{};
+    bool parents_ordered = true;
     for (const Parent& from : node.parents) {
       const Traits& parent = traits_[from.node];
-      traits.ordered = traits.ordered && parent.ordered && (traits.inputs & parent.inputs) == 0;
+      parents_ordered = parents_ordered && is_ordered(from) && (traits.inputs & parent.inputs) == 0;
       traits.corrected = traits.corrected || parent.corrected;
       traits.inputs |= parent.inputs;
     }
+    traits.ordered = traits.ordered && parents_ordered;
+    node.upserted = node.kind == Kind::join && (parents_ordered || !levels_ties) && !dice_.one_in(3);
     // A sink straight after an input makes the workers take turns, so it must be rare.
     node.observed = node.kind >= Kind::fixed || dice_.one_in(8);
     traits_.push_back(traits);

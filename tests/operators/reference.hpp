@@ -19,8 +19,9 @@ struct Item {
   Event event;
   /// Its partition's, when it was read. An operator's row is never a straggler, so it has none.
   Time watermark = before_all;
-  /// The input's node, the partition and the position.
-  std::array<std::size_t, 3> place{};
+  /// The input's node, the partition and the position, and then its number among the records made of each before it.
+  std::vector<std::size_t> place{};
+  bool from_operator = false;
 };
 
 inline bool read_earlier(const Item& one, const Item& other) {
@@ -31,8 +32,8 @@ inline bool happened_earlier(const Item& one, const Item& other) {
 }
 
 struct Result {
-  void emit(const Event& event, std::size_t output = 0) {
-    outputs.at(output).push_back({event});
+  void emit(const Event& event, std::size_t output = 0, std::vector<std::size_t> place = {}) {
+    outputs.at(output).push_back({event, before_all, std::move(place), true});
     last_time = std::max(last_time, event.time);
   }
 
@@ -167,62 +168,104 @@ inline void window(const NodeSpec& spec, const std::vector<Item>& items, Result&
 }
 
 /// The records that are not late for a join or a `process`, by key and in event-time order.
-inline std::map<std::int64_t, std::vector<Event>> in_time(std::vector<Item> items, Duration lateness, Result& result) {
+inline std::map<std::int64_t, std::vector<Item>> in_time(std::vector<Item> items, Duration lateness, Result& result) {
   std::stable_sort(items.begin(), items.end(), happened_earlier);
-  std::map<std::int64_t, std::vector<Event>> by_key;
+  std::map<std::int64_t, std::vector<Item>> by_key;
   for (const Item& item : items) {
     if (item.event.time + lateness < item.watermark) {
       result.late.push_back(item);
     } else {
-      by_key[item.event.key].push_back(item.event);
+      by_key[item.event.key].push_back(item);
     }
   }
   return by_key;
 }
 
-inline void join(const NodeSpec& spec, const std::vector<Item>& left_items, const std::vector<Item>& right_items,
-                 Result& result) {
-  const JoinOptions& options = spec.join;
-  auto lefts = in_time(left_items, spec.lateness, result);
-  auto rights = in_time(right_items, spec.lateness, result);
-  std::set<const Event*> matched;
-  for (const auto& [key, events] : lefts) {
-    for (const Event& left : events) {
-      for (const Event& right : rights[key]) {
-        if (right.time < left.time + options.lower || right.time > left.time + options.upper) continue;
-        result.emit(join_event(left, right, options));
-        matched.insert({&left, &right});
-      }
-      if (!matched.contains(&left) && (options.kind == JoinKind::left || options.kind == JoinKind::full))
-        result.emit(join_event(left, std::nullopt, options));
+/// One key of a join, given its records in replay order.
+class KeyJoin {
+ public:
+  KeyJoin(const JoinOptions& options, Result& result) : options_(options), result_(result) {}
+
+  void add(const Event& event, bool is_right) {
+    Held held{event.time + (is_right ? -options_.lower : options_.upper), is_right, event};
+    for (Held& other : held_) {
+      if (other.is_right == is_right) continue;
+      const Event& left = is_right ? other.event : event;
+      const Event& right = is_right ? event : other.event;
+      if (right.time < left.time + options_.lower || right.time > left.time + options_.upper) continue;
+      result_.emit(join_event(left, right, options_));
+      held.matched = other.matched = true;
+    }
+    const auto order = [](const Held& one) { return std::pair(one.last_chance, one.is_right); };
+    held_.insert(std::ranges::upper_bound(held_, order(held), {}, order), held);
+  }
+
+  /// Of the records that nothing at `horizon` or later can match.
+  void forget(Time horizon) {
+    for (; !held_.empty() && held_.front().last_chance < horizon; held_.erase(held_.begin())) {
+      const auto& [last_chance, is_right, event, matched] = held_.front();
+      if (matched || (options_.kind != JoinKind::full && options_.kind != (is_right ? JoinKind::right : JoinKind::left))) continue;
+      result_.emit(is_right ? join_event(std::nullopt, event, options_) : join_event(event, std::nullopt, options_));
     }
   }
-  if (options.kind != JoinKind::right && options.kind != JoinKind::full) return;
-  for (const auto& [key, events] : rights) {
-    for (const Event& right : events) {
-      if (!matched.contains(&right)) result.emit(join_event(std::nullopt, right, options));
+
+ private:
+  struct Held {
+    Time last_chance;
+    bool is_right;
+    Event event;
+    bool matched = false;
+  };
+
+  const JoinOptions& options_;
+  Result& result_;
+  std::vector<Held> held_;
+};
+
+inline void join(const NodeSpec& spec, const std::vector<Item>& left_items, const std::vector<Item>& right_items,
+                 Result& result) {
+  // An operator's row is read when the watermark is at its time.
+  const auto read_at = [](const Item& item) { return item.from_operator ? item.event.time : item.watermark; };
+  std::map<std::int64_t, std::vector<std::pair<Item, bool>>> by_key;
+  for (const bool is_right : {false, true}) {
+    for (const auto& [key, items] : in_time(is_right ? right_items : left_items, spec.lateness, result)) {
+      for (const Item& item : items) by_key[key].emplace_back(item, is_right);
     }
+  }
+  for (auto& [key, records] : by_key) {
+    std::ranges::stable_sort(records, {}, [&](const auto& one) {
+      return std::tuple(read_at(one.first), one.first.from_operator, one.first.place);
+    });
+    KeyJoin joining(spec.join, result);
+    for (const auto& [item, is_right] : records) {
+      joining.forget(less(read_at(item), spec.lateness));
+      joining.add(item.event, is_right);
+    }
+    joining.forget(after_all);
   }
 }
 
 /// One key of a `process`, and the context that its functions get.
 class KeyLife {
  public:
-  KeyLife(std::int64_t key, const std::vector<Event>& events, const Chronicle& logic, Result& result)
+  KeyLife(std::int64_t key, const std::vector<Item>& events, const Chronicle& logic, Result& result)
       : key_(key), events_(events), logic_(logic), result_(result) {}
 
   /// Timers that timers set beyond `last_timer` are dropped.
   void run_until(Time horizon, Time last_timer) {
     for (;;) {
-      const Time record = next_ < events_.size() ? events_[next_].time : after_all;
+      const Time record = next_ < events_.size() ? events_[next_].event.time : after_all;
       if (!timers_.empty() && *timers_.begin() <= std::min(record, horizon)) {
         now_ = std::max(now_, timers_.extract(timers_.begin()).value());
         last_timer_ = last_timer;
+        place_ = {SIZE_MAX, 0};
         logic_(*this);
       } else if (record < horizon) {
         now_ = record;
         last_timer_ = after_all;
-        logic_(events_[next_++], *this);
+        place_ = events_[next_].place;
+        place_.push_back(0);
+        logic_(events_[next_++].event, *this);
       } else {
         return;
       }
@@ -240,15 +283,18 @@ class KeyLife {
   void cancel_timer(Time due) { timers_.erase(due); }
   template <std::size_t Output>
   void emit(const Event& event) {
-    result_.emit(event, Output);
+    result_.emit(event, Output, place_);
+    ++place_.back();
   }
 
  private:
   std::int64_t key_;
-  const std::vector<Event>& events_;
+  const std::vector<Item>& events_;
   Chronicle logic_;
   Result& result_;
   std::size_t next_ = 0;
+  /// Of the next row.
+  std::vector<std::size_t> place_;
   Time now_ = before_all;
   Time last_timer_ = after_all;
   std::optional<History> state_;
@@ -267,10 +313,10 @@ inline void process(const NodeSpec& spec, const std::vector<Item>& items, Result
 inline void deduplicate(const NodeSpec& spec, const std::vector<Item>& items, Result& result) {
   for (const auto& [key, events] : in_time(items, spec.lateness, result)) {
     Time free_from = before_all;
-    for (const Event& event : events) {
-      if (event.time < free_from) continue;
-      result.emit(event);
-      free_from = event.time + spec.span;
+    for (const Item& item : events) {
+      if (item.event.time < free_from) continue;
+      result.emit(item.event, 0, item.place);
+      free_from = item.event.time + spec.span;
     }
   }
 }
@@ -307,8 +353,11 @@ inline Result evaluate(const JobSpec& job, const std::vector<Result>& earlier) {
     result.last_watermark = less(result.last_watermark, spec.lateness);
   } else {
     for (const Item& item : from(0)) {
-      for (const Event& event : step(spec, item.event))
-        result.outputs[0].push_back({event, item.watermark, item.place});
+      std::size_t made = 0;
+      for (const Event& event : step(spec, item.event)) {
+        result.outputs[0].push_back({event, item.watermark, item.place, item.from_operator});
+        result.outputs[0].back().place.push_back(made++);
+      }
     }
   }
   return result;

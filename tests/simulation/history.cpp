@@ -155,6 +155,10 @@ class History {
                   .records_ahead = dice_.pick<std::size_t>({1, 8, 1000}),
                   .output_bytes = dice_.pick<std::size_t>({1, 300, 100'000}),
                   .backlog_bytes = dice_.pick<std::uint64_t>({1, 600, 4000, no_backlog_limit, no_backlog_limit})};
+    // Small enough that barriers find operators in the middle of their rows, and of being saved.
+    plan.sizes.work_quantum = dice_.pick<std::size_t>({1, 2, 0});
+    plan.sizes.state_piece_bytes = dice_.pick<std::size_t>({1, 200, 0});
+    if (!dice_.one_in(3)) plan.sizes.longest_emitting = detail::Uptime{};
     story_ += fmt::format("\n{} workers, a checkpoint every {}us, sizes {} {} {} {} {}", plan.workers,
                           plan.checkpoint_every.count(), plan.sizes.chunk_records, plan.sizes.queue_capacity,
                           plan.sizes.records_ahead, plan.sizes.output_bytes, plan.sizes.backlog_bytes);

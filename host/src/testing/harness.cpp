@@ -37,7 +37,10 @@ class Harness::Impl {
     }
     const std::string how =
         workers.size() > 1 ? "with a restart after every call" : fmt::format("with {} workers", workers.front());
-    for (const auto& [output, rows] : run_.rows) compare(output, rows, again.rows.at(output), how);
+    for (const auto& [output, rows] : run_.rows) {
+ compare(output, rows, again.rows.at(output), how);
+ compare_order(output, run_.rows_by_key(output), again.rows_by_key(output), how);
+}
   }
 
  private:
@@ -53,6 +56,18 @@ class Harness::Impl {
     };
     throw Error(fmt::format("output '{}' differs {}.\n  Rows missing: {}\n  Rows extra: {}", output, how,
                             only_in(first, second), only_in(second, first)));
+  }
+
+  /// The rows are the same but for their order.
+  static void compare_order(const std::string& output, const ScriptedRun::RowsByKey& first,
+                            const ScriptedRun::RowsByKey& second, const std::string& how) {
+    for (const auto& [key, rows] : first) {
+      const std::vector<std::string>& others = second.at(key);
+      if (rows == others) continue;
+      const auto [row, other] = std::ranges::mismatch(rows, others);
+      throw Error(fmt::format("output '{}' has the rows of the key {} in another order {}.\n  First difference: {} against {}\n"
+                              "  A table would hold: {} against {}", output, key, how, *row, *other, rows.back(), others.back()));
+    }
   }
 
   detail::JobDefinition job_;
@@ -104,8 +119,7 @@ const std::vector<std::string>& Harness::json(const std::string& output) const {
 const std::vector<LateRecord>& Harness::late() const { return impl_->run().late; }
 
 void Harness::read_rows(const std::string& output, const detail::Schema& schema, void* records) const {
-  std::vector<std::string> columns;
-  for (const detail::Field& field : impl_->run().output(output).schema.fields) columns.push_back(field.name);
+  const std::vector<std::string> columns = column_names(impl_->run().output(output).schema);
   for (const detail::Field& field : schema.fields) {
     if (std::ranges::count(columns, field.name) == 0) {
       throw UsageError(

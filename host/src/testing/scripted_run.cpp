@@ -116,6 +116,15 @@ testing::LateRecord late_record(const Schema& schema, const void* row) {
   return late;
 }
 
+std::string key_of(const Schema& schema, const void* row) {
+  std::string key;
+  for (const std::size_t field : schema.key_fields) {
+    if (!key.empty()) key += ", ";
+    append_json_value(schema.fields[field], row, key);
+  }
+  return key;
+}
+
 template <class Spec>
 const Spec& port_named(const std::vector<Spec>& ports, const char* kind, const std::string& name) {
   std::vector<std::string> names;
@@ -136,6 +145,13 @@ ScriptedRun::ScriptedRun(JobDefinition job, testing::HarnessOptions options, uns
   for (const auto& [name, count] : options_.partitions) (void)input(name);
 }
 
+ScriptedRun::RowsByKey ScriptedRun::rows_by_key(const std::string& output) const {
+  RowsByKey by_key;
+  const std::vector<std::string>& keys = keys_.at(output);
+  for (std::size_t row = 0; row < keys.size(); ++row) by_key[keys[row]].push_back(rows.at(output)[row]);
+  return by_key;
+}
+
 void ScriptedRun::start(unsigned workers) {
   Plan plan;
   plan.graph = build_graph(job_, options_.params);
@@ -145,8 +161,9 @@ void ScriptedRun::start(unsigned workers) {
   }
   for (OutputSpec& spec : plan.graph.outputs) {
     spec.sink = std::make_shared<WatchingSink>(
-        [this, &lines = rows[spec.name], is_late = spec.name == "late"](const Schema& schema, const void* row) {
+        [this, &lines = rows[spec.name], &keys = keys_[spec.name], is_late = spec.kind == OutputKind::late](const Schema& schema, const void* row) {
           append_json_record(schema, row, lines.emplace_back());
+          if (!schema.key_fields.empty()) keys.push_back(key_of(schema, row));
           if (is_late) late.push_back(late_record(schema, row));
         });
   }

@@ -33,6 +33,10 @@ class ScriptedRun {
   void restart(unsigned workers);
   void finish();
 
+  using RowsByKey = std::map<std::string, std::vector<std::string>>;
+  /// Each key's rows in the order written. Empty for an output that has no key.
+  [[nodiscard]] RowsByKey rows_by_key(const std::string& output) const;
+
   /// By output, as JSON.
   std::map<std::string, std::vector<std::string>> rows;
   std::vector<testing::LateRecord> late;
@@ -52,6 +56,8 @@ class ScriptedRun {
   JobDefinition job_;
   testing::HarnessOptions options_;
   ManualClock clock_;
+  /// By output: the key of each of its rows.
+  std::map<std::string, std::vector<std::string>> keys_;
   std::unique_ptr<FileSystem> files_ = make_memory_files();
   std::map<std::string, std::vector<ScriptedQueue>> queues_;
   std::vector<std::function<void()>> wakes_;

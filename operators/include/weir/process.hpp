@@ -2,10 +2,10 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <tuple>
 
 #include "weir/detail/emitter.hpp"
+#include "weir/detail/state/timeline.hpp"
 #include "weir/time.hpp"
 
 namespace weir {
@@ -19,6 +19,18 @@ namespace detail {
 
 template <class Spec>
 class ProcessOperator;
+
+struct KeyTimer {
+  using WeirSavedAs = Time;
+  bool save(ByteWriter& out, bool /*whole*/) const {
+    detail::save(out, time);
+    return true;
+  }
+  void load(ByteReader& in, StateMemory& /*memory*/) { detail::load(in, time); }
+
+  Time time;
+};
+using KeyTimers = Timeline<KeyTimer, 1>;
 
 /// Refuses a time outside the years 1 to 19999, where the watermark's arithmetic would overflow.
 void check_timer(Time time);
@@ -45,9 +57,11 @@ class Context {
   /// this call. A key has at most one timer for each time.
   void set_timer(Time time) {
     detail::check_timer(time);
-    if (time <= last_timer_) timers_.insert(time);
+    if (time <= last_timer_ && timer_at(time) == nullptr) timers_.insert({time}, memory_);
   }
-  void cancel_timer(Time time) { timers_.erase(time); }
+  void cancel_timer(Time time) {
+ if (const detail::KeyTimer* timer = timer_at(time)) timers_.take(timer);
+ }
   /// All of this key's.
   void cancel_timers() { timers_.clear(); }
   /// The timer fires only because the input has ended: no record was as late as its time.
@@ -55,38 +69,64 @@ class Context {
 
   /// To the output of that number.
   template <std::size_t Output>
-  void emit(std::tuple_element_t<Output, std::tuple<Outputs...>> row) {
-    std::get<Output>(outputs_).add(meta_, [&] { return std::move(row); });
-    ++meta_.stamp.place.branch;
+  void emit(const std::tuple_element_t<Output, std::tuple<Outputs...>>& row) {
+    send(std::get<Output>(outputs_), row);
+  }
+  template <std::size_t Output>
+  void emit(std::tuple_element_t<Output, std::tuple<Outputs...>>&& row) {
+    send(std::get<Output>(outputs_), std::move(row));
   }
 
   /// To the only output, or the only one of the row's type.
   template <class Row = std::tuple_element_t<0, std::tuple<Outputs..., void>>>
-  void emit(Row row) {
-    if constexpr (sizeof...(Outputs) == 1) {
-      emit<0>(std::move(row));
-    } else if constexpr (detail::count_of<Row, Outputs...> == 1) {
-      std::get<detail::Emitter<Row>>(outputs_).add(meta_, [&] { return std::move(row); });
-      ++meta_.stamp.place.branch;
-    } else {
-      static_assert(detail::never<Row>,
-                    "weir: this type is not that of exactly one output: write context.template emit<N>(row)");
-    }
+  void emit(const Row& row) {
+    emit_by_type(row);
+  }
+  template <class Row = std::tuple_element_t<0, std::tuple<Outputs..., void>>>
+    requires(!std::is_reference_v<Row>)
+  void emit(Row&& row) {
+    emit_by_type(std::forward<Row>(row));
   }
 
  private:
   template <class Spec>
   friend class detail::ProcessOperator;
 
-  Context(const Key& key, std::optional<State>& state, std::set<Time>& timers,
+  Context(const Key& key, std::optional<State>& state, detail::KeyTimers& timers, detail::StateMemory& memory,
           std::tuple<detail::Emitter<Outputs>...>& outputs, const detail::Meta& meta, Time last_timer)
-      : key_(key), state_(state), timers_(timers), outputs_(outputs), meta_(meta), last_timer_(last_timer) {}
+      : key_(key), state_(state), timers_(timers), memory_(memory), outputs_(outputs), meta_(meta), last_timer_(last_timer) {}
+
+  [[nodiscard]] const detail::KeyTimer* timer_at(Time time) const {
+    const detail::KeyTimer* const next = timers_.first_from(time);
+    return next != nullptr && next->time == time ? next : nullptr;
+  }
+
+  template <class Row>
+  void emit_by_type(Row&& row) {
+    using Type = std::decay_t<Row>;
+    if constexpr (sizeof...(Outputs) == 1) {
+      emit<0>(std::forward<Row>(row));
+    } else if constexpr (detail::count_of<Type, Outputs...> == 1) {
+      send(std::get<detail::Emitter<Type>>(outputs_), std::forward<Row>(row));
+    } else {
+      static_assert(detail::never<Row>,
+                    "weir: this type is not that of exactly one output: write context.template emit<N>(row)");
+    }
+  }
+
+  template <class Output, class Row>
+  void send(Output& output, Row&& row) {
+    const detail::Meta meta{meta_.time, {detail::minus_infinity, detail::child_place(meta_.stamp.place, emitted_++)}};
+    output.add(meta, [&]() -> Row&& { return std::forward<Row>(row); });
+  }
 
   const Key& key_;
   std::optional<State>& state_;
-  std::set<Time>& timers_;
+  detail::KeyTimers& timers_;
+  detail::StateMemory& memory_;
   std::tuple<detail::Emitter<Outputs>...>& outputs_;
   detail::Meta meta_;
+  std::uint64_t emitted_ = 0;
   /// Timers beyond it are dropped.
   Time last_timer_;
 };

@@ -91,7 +91,7 @@ class Stream {
                     "weir: key_by takes fields like &Record::field, or functions like [](const Record& record) { "
                     "return record.field; }");
       return unkeyed();
-    } else if constexpr (!(detail::is_key<detail::Selected<Selectors, T>>() && ...)) {
+    } else if constexpr (!(detail::is_key<detail::KeyPart<Selectors, T>>() && ...)) {
       static_assert(detail::never<T>,
                     "weir: this key cannot be hashed: use text, an integer, an enum, a time or a weir::Decimal, or an "
                     "optional, tuple or WEIR_RECORD of those");

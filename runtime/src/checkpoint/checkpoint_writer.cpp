@@ -8,7 +8,11 @@ namespace weir::detail {
 
 CheckpointWriter::CheckpointWriter(JobContext& job, std::span<Committer* const> committers, CheckpointStore& store,
                                    SavedJob saved)
-    : job_(job), store_(store), saved_(std::move(saved)), late_before_start_(saved_.records_late) {
+    : job_(job),
+      store_(store),
+      operators_(job.plan, store),
+      saved_(std::move(saved)),
+      late_before_start_(saved_.records_late) {
   for (const Committer* committer : committers) {
     const OutputSpec& output = committer->output().spec();
     if (find_named(saved_.outputs, output.name) != nullptr) continue;
@@ -21,10 +25,9 @@ CheckpointWriter::CheckpointWriter(JobContext& job, std::span<Committer* const> 
   job.metrics.checkpoints.directory_bytes.set(store.bytes_on_disk());
 }
 
-Segment CheckpointWriter::add(std::span<const std::string_view> parts) {
-  const Segment segment = store_.add(parts);
-  written_bytes_ += segment.size;
-  return segment;
+bool CheckpointWriter::write_state(std::vector<StatePiece> pieces) {
+  for (StatePiece& piece : pieces) written_bytes_ += operators_.write(std::move(piece));
+  return !pieces.empty();
 }
 
 bool CheckpointWriter::tend_outputs() {
@@ -38,7 +41,7 @@ bool CheckpointWriter::tend_outputs() {
 
 void CheckpointWriter::publish(Cut cut, const std::vector<LaneReport>& reports) {
   Manifest manifest;
-  save_operators(reports, manifest);
+  saved_.operators = operators_.finish(reports, manifest);
   ++saved_.id;
   for (OutputBacklog& backlog : backlogs_) {
     backlog.enqueue(saved_.id, cut.finished);
@@ -57,28 +60,6 @@ void CheckpointWriter::publish(Cut cut, const std::vector<LaneReport>& reports) 
   for (std::size_t input = 0; input < saved_.inputs.size(); ++input) {
     job_.graph().inputs[input].source->checkpointed(source_positions(saved_.inputs[input]));
   }
-}
-
-void CheckpointWriter::save_operators(const std::vector<LaneReport>& reports, Manifest& manifest) {
-  saved_.operators.clear();
-  for (const LaneReport& report : reports) {
-    if (report.state == nullptr) continue;
-    const Node& node = job_.graph().nodes[report.node];
-    SavedOperator* record = find_named(saved_.operators, node.name);
-    if (record == nullptr) record = &saved_.operators.emplace_back(describe_operator(node));
-    record->watermark = report.watermark;  // Every lane has had the same marks, so they agree.
-    record->last_time = std::max(record->last_time, report.last_time);
-    record->keys += report.keys;
-
-    const std::string name = state_chain(node.name, report.lane);
-    std::vector<Segment> chain = report.everything ? std::vector<Segment>{} : chain_of(*store_.latest(), name);
-    if (report.state->entries() > 0) chain.push_back(add(report.state->parts()));
-    if (!chain.empty()) manifest.chains[name] = std::move(chain);
-    if (report.transient->entries() > 0) {
-      manifest.chains[transient_chain(node.name, report.lane)] = {add(report.transient->parts())};
-    }
-  }
-  std::ranges::sort(saved_.operators, {}, &SavedOperator::name);
 }
 
 void CheckpointWriter::republish() {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "checkpoint/barrier_reports.hpp"
+#include "checkpoint/operator_chains.hpp"
 #include "checkpoint/output_backlog.hpp"
 #include "checkpoint/saved_job.hpp"
 #include "job/job_context.hpp"
@@ -24,6 +25,8 @@ class CheckpointWriter {
   /// was anything to do.
   bool tend_outputs();
 
+  /// For the barrier under way. Returns whether there were any.
+  bool write_state(std::vector<StatePiece> pieces);
   void publish(Cut cut, const std::vector<LaneReport>& reports);
   /// Whether a sink has done something that the directory does not record.
   [[nodiscard]] bool outdated() const { return outdated_; }
@@ -32,12 +35,11 @@ class CheckpointWriter {
   void republish();
 
  private:
-  Segment add(std::span<const std::string_view> parts);
-  void save_operators(const std::vector<LaneReport>& reports, Manifest& manifest);
   void write_manifest(Manifest manifest);
 
   JobContext& job_;
   CheckpointStore& store_;
+  OperatorChains operators_;
   SavedJob saved_;
   std::uint64_t late_before_start_;
   /// They refer to `saved_.outputs`, which therefore never grows after the constructor.

@@ -27,8 +27,9 @@ CheckpointReport inspect_checkpoint(FileSystem& files, const std::string& direct
   for (const SavedOperator& record : saved.operators) {
     std::uint64_t bytes = 0;
     for (std::size_t lane = 0; lane < saved.workers; ++lane) {
-      for (const std::string& name : {state_chain(record.name, lane), transient_chain(record.name, lane)}) {
-        for (const Segment& segment : chain_of(manifest, name)) bytes += segment.size;
+      for (const auto lifetime : {StatePart::Lifetime::lasting, StatePart::Lifetime::transient}) {
+        for (const Segment& segment : chain_of(manifest, operator_chain(record.name, lane, lifetime)))
+          bytes += segment.size;
       }
     }
     report.operators.push_back({record.name, record.settings, record.watermark, record.keys, bytes});

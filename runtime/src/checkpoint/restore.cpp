@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "weir/detail/stage.hpp"
 #include "weir/internal/shape_conversion.hpp"
 
 namespace weir::detail {
@@ -108,29 +109,44 @@ class OperatorReader {
     }
 
     const std::span lanes = restored_.lanes[static_cast<std::size_t>(node - nodes.begin())];
-    for (RestoredLane& lane : lanes) {
-      lane.watermark = saved.watermark;
-      lane.last_time = saved.last_time;
-    }
-    for (std::size_t old_lane = 0; old_lane < restored_.saved.workers; ++old_lane) {
-      deal(state_chain(saved.name, old_lane), saved.entry_shape, shapes.entry, lanes, &RestoredLane::entries);
-      deal(transient_chain(saved.name, old_lane), saved.transient_shape, shapes.transient, lanes,
-           &RestoredLane::transient);
-    }
+    set_resume_points(saved, lanes);
+    deal(saved.name, StatePart::Lifetime::lasting, saved.entry_shape, shapes.entry, lanes);
+    deal(saved.name, StatePart::Lifetime::transient, saved.transient_shape, shapes.transient, lanes);
   }
 
  private:
-  void deal(const std::string& chain, const std::string& saved_shape, const Shape& wanted,
-            std::span<RestoredLane> lanes, std::vector<SavedEntries> RestoredLane::* list) {
-    const bool changed = saved_shape != encode_shape(wanted);
-    const Shape saved = decode_shape(saved_shape);
-    for (const Segment& segment : chain_of(*store_.latest(), chain)) {
-      for (SavedEntries& entries : split_by_group(store_.read(segment))) {
-        if (changed) {
-          entries.owner = std::make_shared<const std::string>(convert_values(entries.bytes, saved, wanted));
-          entries.bytes = *entries.owner;
+  static void set_resume_points(const SavedOperator& saved, std::span<LaneLoader> lanes) {
+    if (!saved.emitted_until.empty() && saved.emitted_until.size() != key_groups) ByteReader::malformed();
+    for (LaneLoader& lane : lanes) {
+      lane.watermark = saved.watermark;
+      lane.last_time = saved.last_time;
+      lane.resume_point = {saved.watermark, saved.watermark, saved.emitted_until};
+    }
+    for (std::size_t group = 0; group < saved.emitted_until.size(); ++group) {
+      Time& lowest = lanes[lane_of_group(group, lanes.size())].resume_point.lowest;
+      lowest = std::min(lowest, saved.emitted_until[group]);
+    }
+  }
+
+  /// Gives each segment to the lanes that own any of its key groups. It is read here too, since damage must be found
+  /// before any output is opened.
+  void deal(const std::string& name, StatePart::Lifetime lifetime, const std::string& saved_shape, const Shape& wanted,
+            std::span<LaneLoader> lanes) {
+    LaneLoader::Conversion conversion;
+    if (saved_shape != encode_shape(wanted))
+      conversion = std::make_shared<const std::pair<Shape, Shape>>(decode_shape(saved_shape), wanted);
+    std::string bytes;
+    for (std::size_t old_lane = 0; old_lane < restored_.saved.workers; ++old_lane) {
+      for (const Segment& segment : chain_of(*store_.latest(), operator_chain(name, old_lane, lifetime))) {
+        if (segment.size == 0) ByteReader::malformed();
+        const PinnedSegment pinned = store_.pin(segment);
+        pinned.read(bytes);
+        std::vector<bool> needed(lanes.size());
+        for_each_run(bytes,
+                     [&](std::size_t group, std::string_view) { needed[lane_of_group(group, lanes.size())] = true; });
+        for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
+          if (needed[lane]) lanes[lane].parts.push_back({pinned, lifetime, conversion});
         }
-        (lanes[lane_of_group(entries.group, lanes.size())].*list).push_back(std::move(entries));
       }
     }
   }
@@ -177,12 +193,6 @@ Restored restore(const JobContext& job, const CheckpointStore* store) {
     throw Error(fmt::format("cannot resume from the checkpoint in '{}': {}", job.plan.checkpoint_dir, error.what()));
   }
   return restored;
-}
-
-SavedOperator describe_operator(const Node& node) {
-  const StateShapes shapes = node.stateful->shapes();
-  return {node.name, node.settings, encode_shape(shapes.key), encode_shape(shapes.entry),
-          encode_shape(shapes.transient)};
 }
 
 const std::vector<Segment>& chain_of(const Manifest& manifest, const std::string& name) {

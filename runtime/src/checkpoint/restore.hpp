@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "checkpoint/lane_state.hpp"
+#include "checkpoint/lane_loader.hpp"
 #include "checkpoint/saved_job.hpp"
 #include "job/job_context.hpp"
 #include "weir/internal/checkpoint_store.hpp"
@@ -13,14 +13,11 @@ namespace weir::detail {
 struct Restored {
   /// Without what `--drop-state` names. For a fresh start, a new header whose id is 0.
   SavedJob saved;
-  PerLane<RestoredLane> lanes;
+  PerLane<LaneLoader> lanes;
 };
 
 /// `store` is null without checkpoints. Throws an Error that names the directory and what does not agree.
 Restored restore(const JobContext& job, const CheckpointStore* store);
-
-/// An operator's record with its identity filled in, and no metrics.
-SavedOperator describe_operator(const Node& node);
 
 /// Empty if the manifest has none of that name.
 const std::vector<Segment>& chain_of(const Manifest& manifest, const std::string& name);

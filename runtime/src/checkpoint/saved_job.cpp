@@ -37,12 +37,8 @@ SavedJob decode_header(std::string_view header) {
   return job;
 }
 
-std::string state_chain(const std::string& operator_name, std::size_t lane) {
-  return fmt::format("state/{}/{}", operator_name, lane);
-}
-
-std::string transient_chain(const std::string& operator_name, std::size_t lane) {
-  return fmt::format("transient/{}/{}", operator_name, lane);
+std::string operator_chain(const std::string& operator_name, std::size_t lane, StatePart::Lifetime lifetime) {
+  return fmt::format("{}/{}/{}", lifetime == StatePart::Lifetime::lasting ? "state" : "transient", operator_name, lane);
 }
 
 std::string output_chain(const std::string& output_name) { return "output/" + output_name; }

@@ -9,6 +9,7 @@
 #include "weir/detail/graph.hpp"
 #include "weir/detail/source.hpp"
 #include "weir/detail/stamp.hpp"
+#include "weir/detail/state/operator_state.hpp"
 #include "weir/record.hpp"
 
 namespace weir::detail {
@@ -45,8 +46,11 @@ struct SavedOperator {
   /// The highest event time of a row that it has emitted.
   Time last_time = minus_infinity;
   std::uint64_t keys = 0;
+  /// Empty if it had emitted all that was due by `watermark`. Otherwise, for each key group, how far it had.
+  std::vector<Time> emitted_until = {};
 };
-WEIR_RECORD(SavedOperator, name, settings, key_shape, entry_shape, transient_shape, watermark, last_time, keys)
+WEIR_RECORD(SavedOperator, name, settings, key_shape, entry_shape, transient_shape, watermark, last_time, keys,
+            emitted_until)
 
 struct SavedCommit {
   /// That of the last checkpoint whose rows it holds.
@@ -103,8 +107,7 @@ std::string encode_header(const SavedJob& job);
 SavedJob decode_header(std::string_view header);
 
 /// The names of a checkpoint's chains.
-std::string state_chain(const std::string& operator_name, std::size_t lane);
-std::string transient_chain(const std::string& operator_name, std::size_t lane);
+std::string operator_chain(const std::string& operator_name, std::size_t lane, StatePart::Lifetime lifetime);
 std::string output_chain(const std::string& output_name);
 /// Rows written after the checkpoint. A restart makes them again, and never reads this chain.
 std::string spilled_chain(const std::string& output_name);

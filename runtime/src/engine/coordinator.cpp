@@ -34,14 +34,15 @@ bool Coordinator::any_backlog(bool (OutputBacklog::*test)() const) const {
 }
 
 Outcome Coordinator::advance() {
-  if (writer_ && writer_->tend_outputs()) return Outcome::worked;
+  const bool wrote_state = writer_ && writer_->write_state(reports_.take_pieces());
+  if ((writer_ && writer_->tend_outputs()) || wrote_state) return Outcome::worked;
   if (barrier_.id != 0) {
     const auto reports = reports_.collect();
     return reports ? complete(*reports) : Outcome::idle;
   }
   // An output that is catching up does not wait out the interval between its commits.
   if (any_backlog(&OutputBacklog::awaits_manifest)) {
-    if (saved_version_) {
+    if (has_checkpoint_) {
       writer_->republish();
       return Outcome::worked;
     }
@@ -72,16 +73,20 @@ Outcome Coordinator::start_barrier_if_due() {
   due_ = now + job().plan.checkpoint_every;
   barrier_ = {next_id_++, last};
   job().metrics.checkpoints.started_at.set(now);
+  reports_.announce(barrier_);
   scheduler_.request_barrier(barrier_);
   return Outcome::worked;
 }
 
 Outcome Coordinator::complete(const std::vector<LaneReport>& reports) {
   Cut cut = scheduler_.take_cut();
-  const bool finished = cut.finished;
+  // An operator that was saved in a long run of rows has more to emit, even if nothing more is read.
+  const bool caught_up = std::ranges::all_of(reports, [](const LaneReport& one) { return one.emitted_until.empty(); });
+  const bool finished = cut.finished = cut.finished && caught_up;
   CheckpointMetrics& metrics = job().metrics.checkpoints;
   if (writer_) {
-    saved_version_ = cut.version;
+    has_checkpoint_ = true;
+    saved_version_ = caught_up ? std::optional(cut.version) : std::nullopt;
     writer_->publish(std::move(cut), reports);
     metrics.completed.add(1);
     metrics.current_at.set(metrics.started_at.get());

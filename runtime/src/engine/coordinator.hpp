@@ -41,8 +41,10 @@ class Coordinator final : public JobTask {
   /// The barrier under way, if its id is not 0.
   Barrier barrier_;
   Uptime due_;
-  /// The scheduler's version at this process's last checkpoint.
+  /// The scheduler's version at this process's last checkpoint, if nothing has changed since while that stays.
   std::optional<std::uint64_t> saved_version_;
+  /// Of this process's own.
+  bool has_checkpoint_ = false;
   bool past_last_barrier_ = false;
   bool finished_ = false;
 };

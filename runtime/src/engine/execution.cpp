@@ -16,7 +16,7 @@ class Execution::Impl {
       : plan_(with_defaults(std::move(plan))),
         job_(plan_),
         outputs_(make_outputs(plan_)),
-        wiring_{outputs_, {plan_.graph.nodes.size(), plan_.lanes()}},
+        wiring_{outputs_, {plan_.graph.nodes.size(), plan_.lanes()}, {}},
         control_(job_.control.add_blocking_loop()),
         scheduler_(job_),
         created_at_(job_.uptime()) {}
@@ -34,6 +34,7 @@ class Execution::Impl {
 
   /// Returns whether there is anything left to do.
   bool prepare(bool check_only) {
+    for (const std::string& warning : plan_.graph.warnings) plan_.warn(warning);
     if (plan_.checkpointed()) {
       store_.emplace(*plan_.files, plan_.checkpoint_dir,
                      check_only ? CheckpointStore::Access::read_only : CheckpointStore::Access::exclusive);
@@ -175,6 +176,8 @@ class Execution::Impl {
     const std::uint64_t epoch = restored_.saved.id + 1;
     const auto stages = 1 + static_cast<std::size_t>(std::ranges::count(nodes, NodeKind::stateful, &Node::kind));
     BarrierReports& reports = reports_.emplace(stages * job_.lanes(), control_);
+    for (std::size_t node = 0; node < nodes.size(); ++node)
+      wiring_.resumed_at.push_back(restored_.lanes[node][0].watermark);
     for (std::size_t lane = 0; lane < job_.lanes(); ++lane) {
       TaskLoop& worker = *job_.control.workers()[lane];
       add_task<SourceTask>(worker, wiring_, scheduler_, reports, lane, epoch);

@@ -7,7 +7,7 @@
 namespace weir::detail {
 namespace {
 
-constexpr Place beyond_every_place{derived_partition, UINT32_MAX, UINT64_MAX};
+constexpr Place beyond_every_place{derived_partition, UINT64_MAX, UINT64_MAX};
 
 std::vector<StreamId> output_streams(const Graph& graph, std::size_t node) {
   std::vector<StreamId> streams(graph.nodes[node].stateful->output_count());
@@ -18,7 +18,7 @@ std::vector<StreamId> output_streams(const Graph& graph, std::size_t node) {
 }  // namespace
 
 OperatorTask::OperatorTask(JobContext& job, Wiring& wiring, BarrierReports& reports, std::size_t node, std::size_t lane,
-                           std::uint64_t epoch, RestoredLane restored)
+                           std::uint64_t epoch, LaneLoader loader)
     : JobTask(job),
       wiring_(wiring),
       reports_(reports),
@@ -27,11 +27,12 @@ OperatorTask::OperatorTask(JobContext& job, Wiring& wiring, BarrierReports& repo
       node_(job.graph().nodes[node]),
       metrics_(job.metrics.nodes[node][lane]),
       downstream_(job, wiring, lane, output_streams(job.graph(), node), epoch),
-      restored_(std::move(restored)),
-      meter_(job, metrics_, [this] { return operator_->size(); }),
-      applied_{restored_.watermark, {}},
-      last_emitted_(restored_.last_time) {
-  if (job.plan.checkpointed()) saver_.emplace(lane, job.lanes());
+      state_(downstream_.context(node).state()),
+      loader_(std::move(loader)),
+      applied_{loader_.resume_point.lowest, {}},
+      last_emitted_(loader_.last_time) {
+  state_.resume_at(std::move(loader_.resume_point));
+  if (job.plan.checkpointed()) saver_.emplace(job, reports, node, lane, state_);
   metrics_.watermark.set(applied_.watermark);
   for (Step* head : downstream_.heads()) {
     taps_.push_back(std::make_unique<CallbackStep>([this, head](const Batch& batch) {
@@ -44,127 +45,145 @@ OperatorTask::OperatorTask(JobContext& job, Wiring& wiring, BarrierReports& repo
   }
 }
 
-void OperatorTask::start() {
-  for (const auto& edge : wiring_.in_edges[node_index_][lane_]) in_edges_.push_back({edge.get(), {}});
-  const Uptime began = job().uptime();
-  operator_ = node_.stateful->make_operator(tap_pointers_, downstream_.context(node_index_));
-  std::exchange(restored_, {}).load_into(*operator_);
-  metrics_.restore_time.set(job().uptime() - began);
-  meter_.note_change();
-}
-
 Outcome OperatorTask::work() try {
   if (!operator_) start();
-  if (ending_) return downstream_.drained() ? Outcome::done : Outcome::blocked;
-  const bool ready = downstream_.ready();
-  if (!ready || (phase_ == Phase::none && !receive())) {
-    wake_by(std::min(meter_.refresh(), downstream_.refresh_meters()));
-    return ready ? Outcome::idle : Outcome::blocked;
-  }
-
-  const Uptime began = job().uptime();
-  // Twice round the in-edges: it outruns its producers, and still lets the worker's other tasks have a turn.
-  for (std::size_t left = 2 * in_edges_.size();
-       handle_envelope() && envelope_.barrier.id == 0 && --left > 0 && receive();) {
-  }
-  if (!ending_) {
-    const Progress progress = outgoing_progress();
-    for (std::size_t outlet = 0; outlet < taps_.size(); ++outlet) downstream_.send(outlet, progress);
-  }
-  metrics_.busy.add(job().uptime() - began);
-  meter_.note_change();
-  meter_.refresh();
-  return Outcome::worked;
+  const Outcome outcome = loader_.done() ? save_and_process() : load();
+  wake_by(downstream_.refresh_meters());
+  return outcome;
 } catch (...) {
   fail_in(node_);
 }
 
-bool OperatorTask::receive() {
-  for (std::size_t tried = 0; tried < in_edges_.size(); ++tried) {
-    if (++current_ == in_edges_.size()) current_ = 0;
-    if (in_edges_[current_].aligned) continue;
-    if (!in_edges_[current_].edge->receive(envelope_)) {
-      metrics_.empty_polls.add(1);
-      continue;
-    }
-    phase_ = Phase::accept;
-    metrics_.messages.add(1);
-    if (envelope_.parcel == nullptr) metrics_.empty_messages.add(1);
-    return true;
-  }
-  return false;
+void OperatorTask::start() {
+  in_.emplace(wiring_.in_edges[node_index_][lane_], metrics_);
+  operator_ = node_.stateful->make_operator(tap_pointers_, downstream_.context(node_index_));
 }
 
-bool OperatorTask::handle_envelope() {
-  if (phase_ == Phase::accept) {
-    if (Parcel* parcel = envelope_.parcel) {
-      Edge& edge = *in_edges_[current_].edge;
-      if (!operator_->accept(edge.inlet(), *parcel)) return false;
-      edge.give_back(parcel);
-    }
-    merge_progress();
-    phase_ = Phase::advance;
+Outcome OperatorTask::load() {
+  const Uptime began = job().uptime();
+  loader_.load_next(state_, lane_, job().lanes());
+  metrics_.restore_time.add(job().uptime() - began);
+  return Outcome::worked;
+}
+
+Outcome OperatorTask::save_and_process() {
+  if (saver_ && !saver_->has_room()) return Outcome::blocked;
+  const bool saves = saver_ && saver_->saving();
+  if (saves) {
+    const Uptime began = job().uptime();
+    saver_->save_some();
+    metrics_.longest_pause.raise(job().uptime() - began);
+    metrics_.busy.add(job().uptime() - began);
   }
-  if (!advance()) return false;
-  phase_ = Phase::none;
-  if (envelope_.barrier.id != 0) align();
+  const bool ready = ending_ ? downstream_.drained() : downstream_.ready();
+  if ((ready && !ending_ && process()) || saves) return Outcome::worked;
+  if (!ready) return Outcome::blocked;
+  return ending_ ? Outcome::done : Outcome::idle;
+}
+
+bool OperatorTask::process() {
+  const auto next_envelope = [&] { return in_->receive() && (phase_ = Phase::accept, true); };
+  // Rows that were left for after a barrier come before the next envelope, unless another barrier now waits.
+  const bool catches_up = phase_ == Phase::none && behind_ && !yields_to_barrier();
+  if (phase_ == Phase::none && !catches_up && !next_envelope()) return false;
+
+  const Uptime began = job().uptime();
+  // Twice round the edges: it outruns its producers, and still lets the worker's other tasks have a turn.
+  for (std::size_t left = 2 * in_->size();
+       !catches_up && handle_envelope() && in_->barrier().id == 0 && --left > 0 && next_envelope();) {
+  }
+  if (catches_up) advance();
+  if (!behind_ && phase_ == Phase::none) {
+    busy_since_.reset();
+  } else if (!busy_since_) {
+    busy_since_ = began;
+  }
+  if (!ending_) {
+    announced_ = std::max(announced_, emitted_until());
+    for (std::size_t outlet = 0; outlet < taps_.size(); ++outlet) downstream_.send(outlet, outgoing_progress());
+  }
+  metrics_.busy.add(job().uptime() - began);
   return true;
 }
 
-void OperatorTask::merge_progress() {
-  const Stamp before = std::exchange(in_edges_[current_].frontier, envelope_.progress.frontier);
-  if (before <= incoming_.frontier) incoming_.frontier = std::ranges::min(in_edges_, {}, &InEdge::frontier).frontier;
-  incoming_.last_watermark = std::max(incoming_.last_watermark, envelope_.progress.last_watermark);
-  incoming_.last_time = std::max(incoming_.last_time, envelope_.progress.last_time);
+bool OperatorTask::handle_envelope() {
+  const bool yields = yields_to_barrier();
+  if (phase_ == Phase::accept) {
+    if (Parcel* const parcel = in_->parcel(); parcel != nullptr && yields) {
+      operator_->set_aside(in_->inlet(), *parcel);
+    } else if (parcel != nullptr && !operator_->accept(in_->inlet(), *parcel)) {
+      return false;
+    }
+    in_->finish_parcel();
+    phase_ = Phase::advance;
+    behind_ = true;
+  }
+  if (!yields && !advance()) return false;
+  phase_ = Phase::none;
+  if (in_->barrier().id == 0) return true;
+  if (!in_->aligning()) alignment_start_ = job().uptime();
+  if (in_->align()) pass_barrier(in_->barrier());
+  return true;
 }
 
 bool OperatorTask::advance() {
+  const Progress& told = in_->progress();
   const auto advance_to = [&](const Stamp& frontier) {
     const Stamp target = std::max(frontier, applied_);
-    if (!operator_->advance(target, incoming_.last_time)) return false;
+    if (!operator_->advance(target, told.last_time)) return false;
     applied_ = target;
     metrics_.watermark.set(target.watermark);
     return true;
   };
   // The end of the input is always reached from the same watermark, whichever ones were sent on the way.
-  const Stamp last_finite{incoming_.last_watermark, beyond_every_place};
-  if (incoming_.frontier.watermark == plus_infinity && applied_ < last_finite && !advance_to(last_finite)) return false;
-  return advance_to(incoming_.frontier);
+  const Stamp last_finite{told.last_watermark, beyond_every_place};
+  if (told.frontier.watermark == plus_infinity && applied_ < last_finite && !advance_to(last_finite)) return false;
+  behind_ = !advance_to(told.frontier);
+  return !behind_;
 }
 
-void OperatorTask::align() {
-  in_edges_[current_].aligned = true;
-  if (++aligned_count_ == 1) alignment_start_ = job().uptime();
-  if (aligned_count_ < in_edges_.size()) return;
-  aligned_count_ = 0;
-  for (InEdge& in_edge : in_edges_) in_edge.aligned = false;
-  pass_barrier(envelope_.barrier);
+bool OperatorTask::yields_to_barrier() const {
+  if (!busy_since_) return false;
+  const Barrier barrier = reports_.announced();
+  // The barrier that follows the end of the input waits for every row, unless the job is stopped.
+  if (barrier.id < downstream_.epoch() || (barrier.last && !job().control.stop_requested())) return false;
+  return job().uptime() - *busy_since_ >= *job().plan.sizes.longest_emitting && operator_->resume_point();
+}
+
+Time OperatorTask::emitted_until() const {
+  return std::max(applied_.watermark, behind_ ? operator_->resume_point().value_or(minus_infinity) : minus_infinity);
 }
 
 void OperatorTask::pass_barrier(Barrier barrier) {
   const Uptime aligned_at = job().uptime();
+  announced_ = std::max(announced_, emitted_until());
   downstream_.send_barrier(std::vector(taps_.size(), outgoing_progress()), barrier);
   LaneReport report{.late = downstream_.late_count(),
                     .node = node_index_,
                     .lane = lane_,
-                    .watermark = applied_.watermark,
+                    .watermark = std::max(in_->progress().frontier.watermark, loader_.watermark),
                     .last_time = last_emitted_,
                     .alignment = aligned_at - alignment_start_};
-  if (saver_) {
-    saver_->save(*operator_, report);
-    metrics_.longest_pause.raise(job().uptime() - aligned_at);
+  if (behind_ || announced_ < report.watermark) {
+    for (std::size_t group = 0; group < key_groups; ++group)
+      report.emitted_until.push_back(std::max(announced_, state_.resumed().of_key(group)));
   }
-  reports_.hand_in(report);
+  busy_since_.reset();
   ending_ = barrier.last;
-  if (ending_) meter_.refresh_now();
+  if (!saver_) return reports_.hand_in(std::move(report));
+  saver_->begin(std::move(report));
+  metrics_.longest_pause.raise(job().uptime() - aligned_at);
 }
 
 Progress OperatorTask::outgoing_progress() const {
   // An operator's rows are never stragglers, so nothing waits for a place among them.
   const Duration lag = node_.stateful->lag();
-  return {{held_back(applied_.watermark, lag), beyond_every_place},
-          held_back(incoming_.last_watermark, lag),
-          std::max(incoming_.last_time, last_emitted_)};
+  const Time last_watermark = in_->progress().last_watermark;
+  // How far it is on its way to the end of the input depends on timing, so the next operator is not told.
+  const Time watermark = announced_ == plus_infinity ? announced_ : std::min(announced_, last_watermark);
+  return {{held_back(watermark, lag), beyond_every_place},
+          held_back(last_watermark, lag),
+          std::max(in_->progress().last_time, last_emitted_)};
 }
 
 }  // namespace weir::detail

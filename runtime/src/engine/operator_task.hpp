@@ -1,11 +1,12 @@
-// One lane of a stateful operator: merges its edges' progress reports, aligns their barriers, and drives the operator.
+// One lane of a stateful operator: loads it, drives it through its envelopes, and has it saved at each barrier.
 #pragma once
 
 #include <optional>
 
-#include "checkpoint/lane_state.hpp"
+#include "checkpoint/lane_loader.hpp"
+#include "checkpoint/lane_saver.hpp"
+#include "engine/in_edges.hpp"
 #include "exchange/downstream.hpp"
-#include "exchange/state_meter.hpp"
 #include "job/job_task.hpp"
 
 namespace weir::detail {
@@ -13,27 +14,23 @@ namespace weir::detail {
 class OperatorTask final : public JobTask {
  public:
   OperatorTask(JobContext& job, Wiring& wiring, BarrierReports& reports, std::size_t node, std::size_t lane,
-               std::uint64_t epoch, RestoredLane restored);
+               std::uint64_t epoch, LaneLoader loader);
 
  private:
-  struct InEdge {
-    Edge* edge = nullptr;
-    Stamp frontier;
-    /// Its barrier has come, so it is not read until the others' have.
-    bool aligned = false;
-  };
-  /// What is left to do for the message in hand.
-  enum class Phase : std::uint8_t { none, accept, advance };
-
   Outcome work() override;
   void start();
-  bool receive();
-  /// Whether the message is finished.
+  Outcome load();
+  Outcome save_and_process();
+  /// Returns whether there was anything to do.
+  bool process();
+  /// Returns whether the envelope in hand is finished.
   bool handle_envelope();
-  void merge_progress();
   bool advance();
-  void align();
+  /// Whether a barrier has waited long enough for the operator's rows, and the operator can be saved as it is.
+  [[nodiscard]] bool yields_to_barrier() const;
   void pass_barrier(Barrier barrier);
+  /// How far the operator has emitted, as far as a restart could rely on it.
+  [[nodiscard]] Time emitted_until() const;
   [[nodiscard]] Progress outgoing_progress() const;
 
   Wiring& wiring_;
@@ -43,25 +40,27 @@ class OperatorTask final : public JobTask {
   const Node& node_;
   NodeMetrics& metrics_;
   Downstream downstream_;
-  /// The operator's outputs, which note the highest event time that it emits.
+  OperatorState& state_;
+  /// The operator's outlets, which note the highest event time that it emits.
   std::vector<std::unique_ptr<Step>> taps_;
   std::vector<Step*> tap_pointers_;
+  LaneLoader loader_;
+  std::optional<LaneSaver> saver_;
   /// Made by the first step, so that its memory is first touched by the worker that uses it.
   std::unique_ptr<Operator> operator_;
-  RestoredLane restored_;
-  StateMeter meter_;
-  std::optional<LaneSaver> saver_;
+  std::optional<InEdges> in_;
 
-  std::vector<InEdge> in_edges_;
-  std::size_t current_ = 0;
-  Envelope envelope_;
+  /// What is left to do for the envelope in hand.
+  enum class Phase : std::uint8_t { none, accept, advance };
   Phase phase_ = Phase::none;
-  /// The lowest frontier among the in-edges, and the highest of their other two metrics.
-  Progress incoming_;
-  /// How far the operator has been advanced.
+  /// The frontier of the last `advance` that was completed, and whether there is a later one to go to.
   Stamp applied_;
+  bool behind_ = false;
+  /// When the operator first broke off the work that it has yet to finish.
+  std::optional<Uptime> busy_since_;
+  /// The highest watermark that has been passed on, before the operator's lag.
+  Time announced_ = minus_infinity;
   Time last_emitted_ = minus_infinity;
-  std::size_t aligned_count_ = 0;
   Uptime alignment_start_{};
   bool ending_ = false;
 };

@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "exchange/plumbing_steps.hpp"
-#include "exchange/state_meter.hpp"
-#include "job/side_outputs.hpp"
+#include "weir/detail/assert.hpp"
 
 namespace weir::detail {
 
@@ -13,9 +12,7 @@ class Downstream::Channel {
  public:
   Channel(JobContext& job, Wiring& wiring, std::size_t lane, std::size_t root, std::size_t node, std::size_t inlet,
           OperatorContext& context)
-      : root_(root),
-        node_(job.graph().nodes[node]),
-        meter_(job, job.metrics.nodes[node][lane], [this] { return sender_->size(); }) {
+      : root_(root), node_index_(node), node_(job.graph().nodes[node]) {
     for (std::size_t target = 0; target < job.lanes(); ++target) {
       auto edge = std::make_unique<Edge>(*node_.stateful, inlet, job.plan.sizes.queue_capacity,
                                          *job.control.workers()[lane], *job.control.workers()[target]);
@@ -28,7 +25,7 @@ class Downstream::Channel {
 
   [[nodiscard]] std::size_t root() const { return root_; }
   Sender& sender() { return *sender_; }
-  StateMeter& meter() { return meter_; }
+  [[nodiscard]] std::size_t node() const { return node_index_; }
 
   void send(const Progress& progress, Barrier barrier) {
     try {
@@ -36,11 +33,9 @@ class Downstream::Channel {
     } catch (...) {
       fail_in(node_);
     }
-    meter_.note_change();
-    // What a barrier has flushed is about to be counted by the operator.
-    barrier.id != 0 ? meter_.refresh_now() : void(meter_.refresh());
 
     const bool news = barrier.id != 0 || progress.frontier != sent_;
+    assert_that(progress.frontier.watermark >= sent_.watermark, "a watermark never falls");
     sent_ = progress.frontier;
     for (std::size_t target = 0; target < edges_.size(); ++target) {
       Parcel* full =
@@ -60,53 +55,13 @@ class Downstream::Channel {
 
  private:
   std::size_t root_;
+  std::size_t node_index_;
   const Node& node_;
-  StateMeter meter_;
   std::vector<Edge*> edges_;
   std::vector<Parcel*> parcels_;
   std::unique_ptr<Sender> sender_;
   Stamp sent_;
   bool may_be_held_back_ = false;
-};
-
-class Downstream::NodeContext final : public OperatorContext {
- public:
-  NodeContext(Downstream& downstream, std::size_t node)
-      : downstream_(downstream),
-        graph_(downstream.job_.graph()),
-        name_(graph_.nodes[node].name),
-        metrics_(downstream.job_.metrics.nodes[node][downstream.lane_]),
-        keeps_late_(downstream.wiring_.outputs[graph_.output_of(OutputKind::late)].wanted()) {}
-
-  OriginalRecord describe(const Batch& batch, std::size_t index) override {
-    if (!keeps_late_ || batch.origin == nullptr) return {};
-    const Place& place = batch.meta[index].stamp.place;
-    return {batch.origin->where(place), batch.origin->original_json(place)};
-  }
-
-  void report_late(const Stamp& stamp, OriginalRecord record) override {
-    ++downstream_.late_count_;
-    metrics_.late.add(1);
-    if (!keeps_late_) return;
-    const std::size_t input = stamp.place.partition >> partition_bits;
-    const LateRow row{input < graph_.inputs.size() ? graph_.inputs[input].name : "",
-                      std::move(record.where),
-                      name_,
-                      stamp.watermark,
-                      {std::move(record.json)}};
-    const Meta meta{stamp.watermark, stamp};
-    downstream_.write(graph_.output_of(OutputKind::late), {reinterpret_cast<const std::byte*>(&row), &meta, 1});
-  }
-
-  void count_partly_late() override { metrics_.partly_late.add(1); }
-  void count_correction() override { metrics_.corrections.add(1); }
-
- private:
-  Downstream& downstream_;
-  const Graph& graph_;
-  const std::string& name_;
-  NodeMetrics& metrics_;
-  bool keeps_late_;
 };
 
 Downstream::Downstream(JobContext& job, Wiring& wiring, std::size_t lane, const std::vector<StreamId>& roots,
@@ -117,7 +72,10 @@ Downstream::Downstream(JobContext& job, Wiring& wiring, std::size_t lane, const 
       epoch_(epoch),
       outputs_{job.graph().output_of(OutputKind::late), job.graph().output_of(OutputKind::rejected)} {
   for (Output& output : wiring.outputs) writers_.emplace_back(output, lane);
-  for (std::size_t root = 0; root < roots.size(); ++root) heads_.push_back(&build_consumers(root, roots[root]));
+  for (std::size_t root = 0; root < roots.size(); ++root) {
+    const bool is_derived = job.graph().nodes[roots[root].node].kind != NodeKind::input;
+    heads_.push_back(&build_consumers({root, is_derived, false}, roots[root]));
+  }
 }
 
 Downstream::~Downstream() = default;
@@ -127,32 +85,39 @@ Step& Downstream::own(Arguments&&... arguments) {
   return *steps_.emplace_back(std::make_unique<Kind>(std::forward<Arguments>(arguments)...));
 }
 
-Step& Downstream::build_consumers(std::size_t root, StreamId stream) {
+Step& Downstream::build_consumers(Path path, StreamId stream) {
   std::vector<FanOut::Consumer> consumers;
   const std::vector<Node>& nodes = job_.graph().nodes;
   for (std::size_t node = stream.node + 1; node < nodes.size(); ++node) {
     for (std::size_t inlet = 0; inlet < nodes[node].parents.size(); ++inlet) {
       const StreamId parent = nodes[node].parents[inlet];
       if (parent.node != stream.node || parent.outlet != stream.outlet) continue;
-      consumers.push_back({&build_node(root, node, inlet), &nodes[node], &job_.metrics.nodes[node][lane_]});
+      consumers.push_back({&build_node(path, node, inlet), &nodes[node], &job_.metrics.nodes[node][lane_]});
     }
   }
   return own<FanOut>(job_.metrics.nodes[stream.node][lane_], std::move(consumers));
 }
 
 // What follows a merge is built once for each stream that enters it, so every sender has a single root and progress.
-Step& Downstream::build_node(std::size_t root, std::size_t node, std::size_t inlet) {
+Step& Downstream::build_node(Path path, std::size_t node, std::size_t inlet) {
   const Node& spec = job_.graph().nodes[node];
   switch (spec.kind) {
     case NodeKind::step: {
-      Step& next = build_consumers(root, {node, 0});
+      path.has_siblings = path.has_siblings || spec.step->multiplies();
+      Step& next = build_consumers(path, {node, 0});
       return *steps_.emplace_back(spec.step->make(next));
     }
-    case NodeKind::merge:
-      return own<MergeBranch>(build_consumers(root, {node, 0}), inlet, spec.parents.size());
-    case NodeKind::stateful:
-      return channels_.emplace_back(std::make_unique<Channel>(job_, wiring_, lane_, root, node, inlet, context(node)))
-          ->sender();
+    case NodeKind::merge: {
+      Step& next = build_consumers({path.root, path.is_derived, false}, {node, 0});
+      return numbered(path, own<Restamp<NoteInlet>>(next, NoteInlet{inlet}));
+    }
+    case NodeKind::stateful: {
+      channels_.push_back(std::make_unique<Channel>(job_, wiring_, lane_, path.root, node, inlet, context(node)));
+      Step& sender = numbered(path, channels_.back()->sender());
+      const Time resumed_at = std::min(wiring_.resumed_at[node], latest_time);
+      if (!path.is_derived || resumed_at == minus_infinity) return sender;
+      return own<Restamp<NoteResumedWatermark>>(sender, NoteResumedWatermark{resumed_at});
+    }
     case NodeKind::output:
       outputs_.push_back(spec.index);
       return own<CallbackStep>([this, output = spec.index](const Batch& batch) {
@@ -164,10 +129,19 @@ Step& Downstream::build_node(std::size_t root, std::size_t node, std::size_t inl
   throw UsageError("an input cannot follow another node");
 }
 
-OperatorContext& Downstream::context(std::size_t node) {
-  std::unique_ptr<NodeContext>& found = contexts_[node];
-  if (!found) found = std::make_unique<NodeContext>(*this, node);
-  return *found;
+Step& Downstream::numbered(Path path, Step& next) {
+  return path.has_siblings ? own<Restamp<NumberSiblings>>(next, NumberSiblings{}) : next;
+}
+
+NodeContext& Downstream::context(std::size_t node) {
+  const auto write_late = [this](const Rows& rows) { write(job_.graph().output_of(OutputKind::late), rows); };
+  return contexts_.try_emplace(node, job_, wiring_, node, lane_, write_late).first->second;
+}
+
+std::uint64_t Downstream::late_count() const {
+  std::uint64_t count = 0;
+  for (const auto& [node, context] : contexts_) count += context.late_count();
+  return count;
 }
 
 bool Downstream::drained() {
@@ -178,7 +152,11 @@ bool Downstream::drained() {
 
 Uptime Downstream::refresh_meters() {
   Uptime next = Uptime::max();
-  for (const auto& channel : channels_) next = std::min(next, channel->meter().refresh());
+  for (auto& [node, context] : contexts_) {
+    std::size_t held = 0;
+    for (const auto& channel : channels_) held += channel->node() == node ? channel->sender().entries() : 0;
+    next = std::min(next, context.meter().refresh(held));
+  }
   return next;
 }
 
@@ -190,11 +168,14 @@ void Downstream::send(std::size_t root, const Progress& progress) {
   for (const auto& channel : channels_) {
     if (channel->root() == root) channel->send(progress, {});
   }
+  refresh_meters();
 }
 
 void Downstream::send_barrier(std::span<const Progress> progress, Barrier barrier) {
   for (const auto& channel : channels_) channel->send(progress[channel->root()], barrier);
+  assert_that(barrier.id == epoch_, "a task passes every barrier, in order");
   epoch_ = barrier.id + 1;
+  refresh_meters();
 }
 
 void Downstream::begin_turn() {

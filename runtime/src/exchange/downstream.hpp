@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "exchange/node_context.hpp"
 #include "exchange/wiring.hpp"
 #include "job/job_context.hpp"
 
@@ -20,17 +21,17 @@ class Downstream {
   ~Downstream();
 
   [[nodiscard]] const std::vector<Step*>& heads() const { return heads_; }
-  OperatorContext& context(std::size_t node);
+  NodeContext& context(std::size_t node);
   /// The id of the next barrier.
   [[nodiscard]] std::uint64_t epoch() const { return epoch_; }
   /// Records found late by this task.
-  [[nodiscard]] std::uint64_t late_count() const { return late_count_; }
+  [[nodiscard]] std::uint64_t late_count() const;
 
   /// Whether the task may take more input. If not, it is woken when it may.
   bool ready();
   /// Whether every message has left.
   bool drained();
-  /// For a task about to rest: brings its senders' state metrics up to date, or says when it can.
+  /// Brings the metrics of the task's state up to date, and says when to do so again though nothing has changed.
   Uptime refresh_meters();
   /// Sends what the root has produced, and then its progress if that is news.
   void send(std::size_t root, const Progress& progress);
@@ -43,10 +44,18 @@ class Downstream {
 
  private:
   class Channel;
-  class NodeContext;
+  /// The way from one of the roots to a node.
+  struct Path {
+    std::size_t root;
+    /// The root is an operator's outlet.
+    bool is_derived;
+    /// Several records in a row may have the same place.
+    bool has_siblings;
+  };
 
-  Step& build_consumers(std::size_t root, StreamId stream);
-  Step& build_node(std::size_t root, std::size_t node, std::size_t inlet);
+  Step& build_consumers(Path path, StreamId stream);
+  Step& numbered(Path path, Step& next);
+  Step& build_node(Path path, std::size_t node, std::size_t inlet);
   template <class Kind, class... Arguments>
   Step& own(Arguments&&... arguments);
 
@@ -54,8 +63,7 @@ class Downstream {
   Wiring& wiring_;
   std::size_t lane_;
   std::uint64_t epoch_;
-  std::uint64_t late_count_ = 0;
-  std::map<std::size_t, std::unique_ptr<NodeContext>> contexts_;
+  std::map<std::size_t, NodeContext> contexts_;
   std::vector<std::unique_ptr<Channel>> channels_;
   std::vector<std::unique_ptr<Step>> steps_;
   std::vector<Step*> heads_;

@@ -1,12 +1,16 @@
 // The steps that the runtime puts between a job's own. Each belongs to one lane.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <functional>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "job/failure.hpp"
 #include "job/metrics.hpp"
+#include "weir/detail/places.hpp"
 #include "weir/detail/stage.hpp"
 
 namespace weir::detail {
@@ -40,25 +44,51 @@ class FanOut final : public Step {
   std::vector<Consumer> consumers_;
 };
 
-/// Notes which way a record came into a merge, so that one that came both ways still has a fixed order.
-class MergeBranch final : public Step {
+/// Passes batches on with each record's `Meta` changed by `Change`.
+template <class Change>
+class Restamp final : public Step {
  public:
-  MergeBranch(Step& next, std::size_t branch, std::size_t branches)
-      : next_(next), branch_(static_cast<std::uint32_t>(branch)), branches_(static_cast<std::uint32_t>(branches)) {}
+  Restamp(Step& next, Change change) : next_(next), change_(change) {}
 
   void push(const Batch& batch) override {
-    for (std::size_t i = 0; i < batch.size; ++i) {
-      meta_[i] = batch.meta[i];
-      meta_[i].stamp.place.branch = meta_[i].stamp.place.branch * branches_ + branch_;
-    }
+    for (std::size_t i = 0; i < batch.size; ++i) change_(meta_[i] = batch.meta[i]);
     next_.push({batch.values, meta_.data(), batch.size, batch.origin});
   }
 
  private:
   Step& next_;
-  std::uint32_t branch_;
-  std::uint32_t branches_;
+  Change change_;
   std::array<Meta, batch_capacity> meta_;
+};
+
+/// Gives each of the records that `flat_map`s made of one, which come in a row, a place of its own. Doing it once after
+/// them all means that no depth of nesting can use up a place's bits.
+struct NumberSiblings {
+  void operator()(Meta& meta) {
+    index = meta.stamp.place == parent ? index + 1 : 0;
+    parent = meta.stamp.place;
+    meta.stamp.place = child_place(meta.stamp.place, index);
+  }
+
+  std::optional<Place> parent;
+  std::uint64_t index = 0;
+};
+
+/// Notes which way a record came into a merge, so that one that came both ways still has a fixed order.
+struct NoteInlet {
+  void operator()(Meta& meta) const { meta.stamp.place = child_place(meta.stamp.place, inlet); }
+
+  std::size_t inlet;
+};
+
+/// An operator's rows are never stragglers, unless the job was changed at a restart so that they are behind the
+/// watermark that the next operator had reached. Those are then judged by it, as an input's records would be.
+struct NoteResumedWatermark {
+  void operator()(Meta& meta) const {
+    if (meta.time < watermark) meta.stamp.watermark = watermark;
+  }
+
+  Time watermark;
 };
 
 class CallbackStep final : public Step {

@@ -1,22 +1,24 @@
 #include "exchange/state_meter.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
+
+#include <algorithm>
 
 namespace weir::detail {
 namespace {
 
-constexpr Uptime state_measurement_interval = std::chrono::milliseconds{20};
+// State that only dips, as windows close, is not worth the page faults.
+constexpr Uptime wait_before_trim = std::chrono::seconds{1};
+constexpr std::size_t least_worth_a_trim = 4 << 20;
 
-void enforce_memory_limit(const JobContext& job) {
-  std::uint64_t total = 0;
+[[noreturn]] void fail_for_memory(const JobContext& job, std::uint64_t total) {
   std::pair<std::uint64_t, std::size_t> largest;
   for (std::size_t node = 0; node < job.graph().nodes.size(); ++node) {
     std::uint64_t bytes = 0;
     for (const NodeMetrics& lane : job.metrics.nodes[node]) bytes += lane.state_bytes.get();
-    total += bytes;
     largest = std::max(largest, {bytes, node});
   }
-  if (total <= job.plan.memory_limit) return;
   const auto mebibytes = [](std::uint64_t bytes) { return static_cast<double>(bytes) / (1 << 20); };
   throw NodeError(
       fmt::format("the job's state has outgrown --memory-limit ({:.1f} MiB of {:.1f} MiB), and operator '{}' holds "
@@ -30,19 +32,32 @@ void enforce_memory_limit(const JobContext& job) {
 
 }  // namespace
 
-Uptime StateMeter::refresh() {
-  if (stale_ && job_.uptime() >= next_) refresh_now();
-  return stale_ ? next_ : Uptime::max();
+StateMeter::StateMeter(JobContext& job, NodeMetrics& metrics)
+    : job_(job), metrics_(metrics), state_([this](std::size_t bytes) { show_bytes(bytes); }) {}
+
+void StateMeter::show_bytes(std::size_t bytes) {
+  const std::size_t before = std::exchange(shown_bytes_, bytes);
+  metrics_.state_bytes.add(bytes - before);
+  peak_bytes_ = std::max(peak_bytes_, bytes);
+  if (job_.plan.memory_limit == 0 || bytes == before) return;
+  const std::uint64_t total = job_.metrics.state_bytes += bytes - before;
+  if (bytes > before && total > job_.plan.memory_limit) fail_for_memory(job_, total);
 }
 
-void StateMeter::refresh_now() {
-  const StateSize size = measure_();
-  metrics_.keys.add(size.entries - reported_.entries);
-  metrics_.state_bytes.add(size.bytes - reported_.bytes);
-  reported_ = size;
-  stale_ = false;
-  next_ = job_.uptime() + state_measurement_interval;
-  if (job_.plan.memory_limit != 0) enforce_memory_limit(job_);
+Uptime StateMeter::refresh(std::size_t more_entries) {
+  const std::size_t entries = state_.entries() + more_entries;
+  metrics_.keys.add(entries - std::exchange(shown_entries_, entries));
+  show_bytes(state_.memory().bytes());
+
+  // What users' own containers have freed stays with malloc until it is asked for.
+  if (2 * shown_bytes_ + least_worth_a_trim > peak_bytes_) return trim_at_ = Uptime::max();
+  trim_at_ = std::min(trim_at_, job_.uptime() + wait_before_trim);
+  if (job_.uptime() < trim_at_) return trim_at_;
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+  peak_bytes_ = shown_bytes_;
+  return trim_at_ = Uptime::max();
 }
 
 }  // namespace weir::detail

@@ -1,32 +1,33 @@
-// Keeps a node's state metrics current, and holds the job to its memory limit.
+// Owns what one task keeps for one operator, shows its size in the metrics, and holds the job to its memory limit.
 #pragma once
 
-#include <functional>
-
 #include "job/job_context.hpp"
-#include "weir/detail/stage.hpp"
+#include "weir/detail/state/operator_state.hpp"
 
 namespace weir::detail {
 
-/// For one operator or one sender, in its lane. Measuring samples every table, so it is done at most every 20 ms.
+/// Belongs to the task's lane.
 class StateMeter {
  public:
-  StateMeter(const JobContext& job, NodeMetrics& metrics, std::function<StateSize()> measure)
-      : job_(job), metrics_(metrics), measure_(std::move(measure)) {}
+  StateMeter(JobContext& job, NodeMetrics& metrics);
 
-  void note_change() { stale_ = true; }
-  /// Measures if that is due. Returns when to call it again; `Uptime::max()` if the metrics are current.
-  Uptime refresh();
-  void refresh_now();
+  OperatorState& state() { return state_; }
+  /// Makes the metrics exact, with `more_entries` for what senders hold. Returns when to call it again though nothing
+  /// has changed; `Uptime::max()` for never.
+  Uptime refresh(std::size_t more_entries);
 
  private:
-  const JobContext& job_;
+  void show_bytes(std::size_t bytes);
+
+  JobContext& job_;
   NodeMetrics& metrics_;
-  std::function<StateSize()> measure_;
   /// This meter's part of the metrics, which it shares with the lane's others of the same node.
-  StateSize reported_;
-  Uptime next_ = Uptime::min();
-  bool stale_ = false;
+  std::size_t shown_entries_ = 0;
+  std::size_t shown_bytes_ = 0;
+  /// Since memory was last given back to the system, and when that is next due.
+  std::size_t peak_bytes_ = 0;
+  Uptime trim_at_ = Uptime::max();
+  OperatorState state_;
 };
 
 }  // namespace weir::detail

@@ -14,6 +14,8 @@ struct Wiring {
   Outputs& outputs;
   /// By node and lane: the edges that lead to it.
   PerLane<std::vector<std::unique_ptr<Edge>>> in_edges;
+  /// By node: the watermark that a restart found it at.
+  std::vector<Time> resumed_at;
 };
 
 }  // namespace weir::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <bit>
 #include <cstdint>
 
@@ -71,6 +72,8 @@ struct JobMetrics {
   PerLane<NodeMetrics> nodes;
   PerLane<DisorderMetrics> disorder;
   CheckpointMetrics checkpoints;
+  /// Of all operators. Unlike the rest, it has many writers, and is kept only under a memory limit.
+  alignas(64) std::atomic<std::uint64_t> state_bytes = 0;
 };
 
 }  // namespace weir::detail

@@ -6,8 +6,7 @@
 namespace weir::detail {
 
 void TimerQueue::add_block(Bucket& bucket) {
-  Block* const block =
-      free_blocks_ != nullptr ? std::exchange(free_blocks_, free_blocks_->next) : &blocks_.emplace_back();
+  auto* const block = ::new (due_.memory().allocate(sizeof(Block))) Block;
   block->next = bucket.first;
   bucket = {block->timers.data(), block->timers.data() + block->timers.size(), block};
 }
@@ -20,20 +19,27 @@ void TimerQueue::empty_buckets(unsigned level, std::uint64_t which, Consume cons
     for (Block* block = bucket.first; block != nullptr;) {
       consume(block == bucket.first ? std::span<const Timer>(block->timers.data(), bucket.free)
                                     : std::span<const Timer>(block->timers));
-      Block* const next = std::exchange(block->next, free_blocks_);
-      free_blocks_ = std::exchange(block, next);
+      StateMemory::free(std::exchange(block, block->next), sizeof(Block));
     }
   }
   occupied_[level] &= ~which;
 }
 
-void TimerQueue::collect(Time until, std::vector<Timer>& due) {
-  const std::size_t before = due.size();
+void TimerQueue::clear() {
+  for (unsigned level = 0; level < levels; ++level) empty_buckets(level, ~std::uint64_t{0}, [](auto /*timers*/) {});
+  due_.release();
+  size_ = next_ = 0;
+}
+
+bool TimerQueue::collect(Time until) {
+  // Room for an ordinary run of timers is kept, and that for a burst is not.
+  due_.size() > 65'536 ? due_.release() : due_.clear();
+  next_ = 0;
   if (const std::uint64_t target = ordinal(until); target > now_) {
     // All that is below the highest digit to change is due, and so are the buckets which that digit passes.
     const unsigned top = level_of(target ^ now_);
     const std::size_t digit = (target >> (top * digit_bits)) % digits;
-    const auto take = [&](std::span<const Timer> timers) { due.insert(due.end(), timers.begin(), timers.end()); };
+    const auto take = [&](std::span<const Timer> timers) { for (const Timer& timer : timers) due_.emplace_back(timer); };
     for (unsigned level = 0; level < top; ++level) empty_buckets(level, ~std::uint64_t{0}, take);
     empty_buckets(top, (std::uint64_t{1} << digit) - 1, take);
 
@@ -43,9 +49,7 @@ void TimerQueue::collect(Time until, std::vector<Timer>& due) {
       for (const Timer& timer : timers) file(timer);
     });
   }
-  due.insert(due.end(), overdue_.begin(), overdue_.end());
-  overdue_.clear();
-  size_ -= due.size() - before;
+  return !due_.empty();
 }
 
 }  // namespace weir::detail

@@ -62,6 +62,15 @@ std::size_t field_index(const Shape& record, const std::string& name) {
   return static_cast<std::size_t>(std::ranges::find(record.children, name, &Shape::name) - record.children.begin());
 }
 
+/// A value that was no variant becomes the first choice of one.
+bool becomes_first_choice(const Shape& saved, const Shape& wanted) {
+  return wanted.kind == Kind::variant && saved.kind != Kind::variant && !wanted.children.empty() &&
+         (saved.kind != Kind::optional || wanted.children[0].kind == Kind::optional);
+}
+
+/// An optional value has the bytes of a variant whose first choice is empty.
+Shape as_variant(const Shape& optional) { return {.kind = Kind::variant, .children = {Shape{}, optional.children[0]}}; }
+
 std::optional<std::string> misfit_at(const Shape& saved, const Shape& wanted, const std::string& field) {
   if (is_record_or_empty(saved) && wanted.kind == Kind::record) {
     for (const Shape& child : saved.children) {
@@ -74,6 +83,8 @@ std::optional<std::string> misfit_at(const Shape& saved, const Shape& wanted, co
     return std::nullopt;
   }
   if (widens(saved, wanted)) return std::nullopt;
+  if (becomes_first_choice(saved, wanted)) return misfit_at(saved, wanted.children[0], field);
+  if (saved.kind == Kind::optional && wanted.kind == Kind::variant) return misfit_at(as_variant(saved), wanted, field);
   const bool children_fit = saved.kind == Kind::variant ? saved.children.size() <= wanted.children.size()
                                                         : saved.children.size() == wanted.children.size();
   if (saved.kind != wanted.kind || saved.width != wanted.width || !children_fit) {
@@ -152,6 +163,11 @@ class Converter {
         convert_record(in, saved, wanted);
         break;
       case Kind::variant: {
+        if (becomes_first_choice(saved, wanted)) {
+          save<std::uint8_t>(out_, 0);
+          return convert(in, saved, wanted.children[0]);
+        }
+        if (saved.kind == Kind::optional) return convert(in, as_variant(saved), wanted);
         const std::uint8_t choice = take_choice(in, saved.children.size());
         save(out_, choice);
         convert(in, saved.children[choice], wanted.children[choice]);

@@ -102,6 +102,18 @@ TEST(Harness, FindsStateThatIsNotSaved) {
               ThrowsMessage<weir::Error>(HasSubstr("'numbers' differs with a restart")));
 }
 
+TEST(Harness, FindsATableWhoseRowsDependOnTheOrderAmongAnOperatorsKeys) {
+  Harness job(weir::define_job("clash", [](weir::Job& built) {
+    built.input<Visit>("visits", &Visit::time, {.delay = 1h})
+        .key_by(&Visit::page)
+        .deduplicate("firsts", 1s)
+        .output("latest", {.key = {"time"}});
+  }));
+  for (int page = 0; page < 20; ++page) job.feed("visits", Visit{noon, std::to_string(page)});
+  job.finish();
+  EXPECT_THAT([&] { job.check_same_on_every_run(); }, ThrowsMessage<weir::Error>(HasSubstr("A table would hold")));
+}
+
 TEST(Harness, MistakesListWhatIsValid) {
   Harness job(visits_job(), {.params = {{"lateness", "0"}}});
   EXPECT_THAT([&] { job.feed("vists", Visit{}); }, ThrowsMessage<weir::Error>(HasSubstr("it has visits")));

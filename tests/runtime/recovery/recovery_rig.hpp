@@ -33,6 +33,8 @@ class Process {
 
   [[nodiscard]] Status status() const { return execution_.status(); }
 
+  [[nodiscard]] bool done() const { return executor_.done(); }
+
   template <class Condition>
   void run_until(Condition reached) {
     for (int steps = 0; !reached(); ++steps) {

@@ -23,9 +23,9 @@ template <class T, class Selector, template <class, bool> class FoldOf>
 class OverValues {
   static constexpr bool nullable = is_optional<Selected<Selector, T>>;
   using Value = Unwrapped<Selected<Selector, T>>;
-  using Fold = FoldOf<Value, nullable>;
 
  public:
+  using Fold = FoldOf<Value, nullable>;
   using State = typename Fold::State;
   /// Whether it has a result for a window with no records.
   static constexpr bool covers_empty = nullable || !is_optional<decltype(std::declval<Fold>().result(State{}))>;
@@ -170,6 +170,7 @@ class Aggregation {
   void add(State& state, const T& record, const Meta& meta) const { add(state, record, meta, Each{}); }
   void merge(State& state, const State& other) const { merge(state, other, Each{}); }
   [[nodiscard]] Result result(const State& state) const { return result(state, Each{}); }
+  [[nodiscard]] const std::tuple<Parts...>& parts() const { return parts_; }
 
  private:
   using Each = std::index_sequence_for<Parts...>;

@@ -4,12 +4,13 @@
 #include <array>
 #include <memory>
 
+#include "weir/detail/places.hpp"
 #include "weir/detail/stage.hpp"
-#include "weir/detail/state/key_hash.hpp"
 
 namespace weir::detail {
 
-/// Room for one batch of values, which need not be default-constructible.
+/// Room for one batch of values, which need not be default-constructible. Those that own memory are kept from one
+/// batch to the next and assigned to, so that their strings keep their capacity.
 template <class T>
 class BatchBuffer {
  public:
@@ -17,24 +18,52 @@ class BatchBuffer {
   BatchBuffer(const BatchBuffer&) = delete;
   BatchBuffer& operator=(const BatchBuffer&) = delete;
   ~BatchBuffer() {
-    clear();
+    std::destroy_n(values_, made_);
     std::allocator<T>().deallocate(values_, batch_capacity);
   }
 
-  /// Builds the value that `make` returns in place.
+  /// Adds the value that `make` returns, or a copy of what it refers to.
   template <class Make>
   void add(Make&& make) {
-    ::new (static_cast<void*>(values_ + size_)) T(make());
+    if (!has_spare()) {
+      ::new (static_cast<void*>(values_ + size_)) T(make());
+      if constexpr (!std::is_trivially_destructible_v<T>) ++made_;
+    } else if constexpr (reuses && std::is_same_v<std::decay_t<decltype(make())>, T>) {
+      values_[size_] = make();
+    } else if constexpr (reuses) {
+      values_[size_] = T(make());
+    }
     ++size_;
   }
-  void clear() { std::destroy_n(values_, std::exchange(size_, 0)); }
+
+  /// `fill(value)` sets all of a value that may have been used before.
+  template <class Fill>
+  void add_in_place(Fill&& fill) {
+    if (!has_spare()) {
+      ::new (static_cast<void*>(values_ + size_)) T;
+      if constexpr (!std::is_trivially_destructible_v<T>) ++made_;
+    }
+    fill(values_[size_]);
+    ++size_;
+  }
+
+  void clear() {
+    if constexpr (!reuses) std::destroy_n(values_, std::exchange(made_, 0));
+    size_ = 0;
+  }
   [[nodiscard]] const T* data() const { return values_; }
   [[nodiscard]] std::size_t size() const { return size_; }
 
  private:
+  static constexpr bool reuses = !std::is_trivially_destructible_v<T> && std::is_copy_assignable_v<T>;
+
+  [[nodiscard]] bool has_spare() const { return reuses && size_ < made_; }
+
   T* values_;
   // Not 64 bits wide, or storing a record's numbers might change it, as far as the compiler knows.
   std::uint32_t size_ = 0;
+  /// How many must be destroyed.
+  std::uint32_t made_ = 0;
 };
 
 template <class T>
@@ -45,10 +74,17 @@ class Emitter {
   /// Where the records added from now on were read.
   void set_origin(Origin* origin) { origin_ = origin; }
 
+  /// These two are as those of `BatchBuffer`.
   template <class Make>
   void add(const Meta& meta, Make&& make) {
     meta_[values_.size()] = meta;
     values_.add(make);
+    if (values_.size() == batch_capacity) flush();
+  }
+  template <class Fill>
+  void add_in_place(const Meta& meta, Fill&& fill) {
+    meta_[values_.size()] = meta;
+    values_.add_in_place(fill);
     if (values_.size() == batch_capacity) flush();
   }
 
@@ -64,16 +100,6 @@ class Emitter {
   BatchBuffer<T> values_;
   std::array<Meta, batch_capacity> meta_;
 };
-
-/// For an operator's row. `identity` orders it among rows of the same time, so it must not depend on timing.
-inline Meta derived_meta(Time time, std::uint64_t identity, std::uint32_t branch = 0) {
-  return {time, {minus_infinity, {derived_partition, branch, identity}}};
-}
-
-/// Different for any two records, but for one chance in 2^64.
-inline std::uint64_t identity_of(const Place& place) {
-  return absorb(absorb(root_three_bits, std::uint64_t{place.partition} << 32 | place.branch), place.position);
-}
 
 /// Calls `handle(record, meta, index)` for each record, naming the record's place in any exception.
 template <class T, bool Unrolled = false, class Handle>

@@ -1,65 +1,60 @@
-// What senders put in parcels, and how an operator holds stragglers until their turn. Not thread-safe.
+// What senders put in parcels, and how an operator works through one. Not thread-safe.
 #pragma once
 
-#include <algorithm>
+#include <array>
 #include <span>
 #include <vector>
 
 #include "weir/detail/emitter.hpp"
-#include "weir/detail/state/key_table.hpp"
+#include "weir/detail/key_selector.hpp"
+#include "weir/detail/schema_of.hpp"
+#include "weir/detail/storable.hpp"
 
 namespace weir::detail {
 
-/// A key's share of a window: one record, or many folded together.
-template <class K, class State>
-struct Partial {
-  [[no_unique_address]] K key{};
-  Time time;
-  State state{};
-
-  friend constexpr auto weir_fields(Tag<Partial> /*record*/) {
-    return std::tuple{member("key", &Partial::key), member("time", &Partial::time), member("state", &Partial::state)};
-  }
-};
-
-/// A record whose effect depends on just when it is applied.
-template <class Item>
-struct Straggler {
-  Stamp stamp;
-  Item item;
-  /// Filled in if it may turn out late.
-  OriginalRecord original;
-};
-template <class Item>
-WEIR_RECORD(Straggler<Item>, stamp, item, original)
-
-template <class Item>
+/// `Extra` is what an operator needs of only some records, or only in some jobs.
+template <class Item, class Extra>
 struct ParcelOf final : Parcel {
-  [[nodiscard]] bool empty() const override { return items.empty() && stragglers.empty(); }
+  [[nodiscard]] bool empty() const override { return items.empty() && extras.empty(); }
   void clear() override {
-    // One flush of a large table should not leave every pooled parcel that large.
-    if (items.capacity() > 16'384 && items.size() < items.capacity() / 4) items = std::vector<Item>();
+    // One burst should not leave every pooled parcel that large.
+    if (items.capacity() > 256 && items.size() < items.capacity() / 16) items = std::vector<Item>();
+    if (extras.capacity() > 256 && extras.size() < extras.capacity() / 16) extras = std::vector<Extra>();
+    if (bytes.capacity() > 16'384 && bytes.size() < bytes.capacity() / 16) bytes = ByteWriter();
     items.clear();
-    stragglers.clear();
+    extras.clear();
+    bytes.clear();
   }
 
   std::vector<Item> items;
-  std::vector<Straggler<Item>> stragglers;
+  std::vector<Extra> extras;
+  /// Of the items' packed keys and records.
+  ByteWriter bytes;
 };
 
 /// Picks the parcel for the lane that owns a key.
-template <class Item>
+template <class Kind>
 class Router {
  public:
   explicit Router(std::span<Parcel* const> parcels) : parcels_(parcels) {}
 
-  ParcelOf<Item>& operator()(std::uint64_t key_hash) const {
-    return static_cast<ParcelOf<Item>&>(*parcels_[lane_of_group(group_of(key_hash), parcels_.size())]);
+  Kind& operator()(std::uint64_t key_hash) const {
+    return static_cast<Kind&>(*parcels_[lane_of_group(group_of(key_hash), parcels_.size())]);
   }
 
  private:
   std::span<Parcel* const> parcels_;
 };
+
+/// A record as the `late` output shows it.
+template <class T>
+[[gnu::cold]] OriginalRecord original_of(OperatorContext& context, const Batch& batch, std::size_t index) {
+  OriginalRecord original = context.describe(batch, index);
+  if constexpr (is_storable<T>()) {
+    if (batch.origin == nullptr) append_json<T>(static_cast<const T*>(batch.values) + index, original.json);
+  }
+  return original;
+}
 
 /// How many items each stage of `run_pipeline` is ahead of the next: enough work to cover a miss to memory.
 inline constexpr std::size_t pipeline_lead = 12;
@@ -80,62 +75,24 @@ std::size_t run_pipeline(std::size_t first, std::size_t end, Begin begin, Narrow
   return end;
 }
 
-/// Calls `apply(item, hash, table)` for each item, having prefetched its entry in the table that `table_of(item)`
-/// gives.
-template <class Item, class TableOf, class Apply>
-void apply_prefetched(std::span<Item> items, TableOf table_of, Apply apply) {
-  struct Lookup {
-    std::remove_reference_t<decltype(table_of(items[0]))>* table;
-    std::uint64_t hash;
-  };
+/// Calls `change(item, value)` for each of the parcel's items, with its key's value in `table`, prefetched.
+template <class Table, class Kind, class Change>
+void update_each(Table& table, Kind& parcel, Change change) {
   run_pipeline(
-      0, items.size(),
+      0, parcel.items.size(),
       [&](std::size_t index) {
-        const Lookup lookup{&table_of(items[index]), hash_key(items[index].key)};
-        lookup.table->prefetch_slot(lookup.hash);
-        return lookup;
+        const auto key = parcel.items[index].key.ref(parcel.bytes);
+        table.prefetch_slot(key.hash);
+        return key;
       },
-      [](const Lookup& lookup) { lookup.table->prefetch_match(lookup.hash); },
-      [&](std::size_t index, const Lookup& lookup) {
-        apply(items[index], lookup.hash, *lookup.table);
+      [&](const auto& key) {
+        table.prefetch_match(key.hash);
+        table.prefetch_vacancy(pipeline_lead / 2);
+      },
+      [&](std::size_t index, const auto& key) {
+        table.update(key, [&](auto& value) { change(parcel.items[index], value); });
         return true;
       });
 }
-
-/// Stragglers in replay order.
-template <class Item>
-class WaitingRoom {
- public:
-  void add(Straggler<Item> straggler) {
-    heap_.push_back(std::move(straggler));
-    std::push_heap(heap_.begin(), heap_.end(), Later{});
-  }
-
-  /// Moves the watermark to the frontier's, stopping at each straggler's own on the way to apply it.
-  /// `close_until(watermark)` is resumable, and so is this.
-  template <class CloseUntil, class Apply>
-  bool advance(const Stamp& frontier, CloseUntil close_until, Apply apply) {
-    for (std::size_t applied = 0; applied < 1024; ++applied) {
-      const bool straggler_next = !heap_.empty() && heap_.front().stamp < frontier;
-      if (!close_until(straggler_next ? heap_.front().stamp.watermark : frontier.watermark)) return false;
-      if (!straggler_next) return true;
-      std::pop_heap(heap_.begin(), heap_.end(), Later{});
-      apply(heap_.back());
-      heap_.pop_back();
-    }
-    return false;
-  }
-
-  [[nodiscard]] const std::vector<Straggler<Item>>& all() const { return heap_; }
-
- private:
-  struct Later {
-    bool operator()(const Straggler<Item>& left, const Straggler<Item>& right) const {
-      return left.stamp > right.stamp;
-    }
-  };
-
-  std::vector<Straggler<Item>> heap_;
-};
 
 }  // namespace weir::detail

@@ -1,194 +1,187 @@
 // The half of a tumbling or sliding window that owns the keys: keeps slices, closes windows and corrects them.
 #pragma once
 
+#include "weir/detail/empty_windows.hpp"
+#include "weir/detail/slices.hpp"
 #include "weir/detail/sliding_totals.hpp"
-#include "weir/detail/state/timed_table.hpp"
 
 namespace weir::detail {
 
 template <class Spec>
 class FixedWindowOperator final : public Operator {
+  using Key = typename Spec::Key;
+  using State = typename Spec::State;
+  using Late = typename Spec::Late;
+  using Slices = WindowSlices<Spec>;
+  using Content = typename Slices::Content;
+
  public:
-  using Item = typename Spec::Item;
-  /// A key's state in the slice that starts at `time`. Slices are never erased: the watermark says which are gone.
-  using SavedEntry = Item;
-  /// A waiting straggler; or none, to say that a row has been emitted, so that empty windows have begun.
-  using SavedTransient = std::optional<Straggler<Item>>;
+  using SavedEntry = SavedEntryOf<Slices>;
+  using SavedTransient = SavedEntryOf<EmptyWindows, WaitingRoom<Late>>;
 
   FixedWindowOperator(Spec spec, Step& output, OperatorContext& context)
-      : spec_(std::move(spec)), context_(context), rows_(output), slices_(spec_.windows), sliding_(spec_, slices_) {}
+      : spec_(std::move(spec)),
+        quantum_(context.work_quantum()),
+        resumed_(context.state().resumed()),
+        rows_(output, context),
+        slices_(context.state(), slicing_of(spec_.windows), spec_.options.lateness),
+        empty_(context, spec_.windows, spec_.options.emit_empty),
+        waiting_(context.state()),
+        sliding_(spec_, slices_, context.state().memory()),
+        closed_until_(resumed_.lowest) {}
 
   bool accept(std::size_t /*inlet*/, Parcel& erased) override {
-    auto& parcel = static_cast<ParcelOf<Item>&>(erased);
-    apply_prefetched(
-        std::span(parcel.items), [&](const Item& item) -> Content& { return slices_.at(item.time).content; },
-        [&](const Item& item, std::uint64_t hash, Content& content) { merge_into(content, item, hash); });
-    for (auto& straggler : parcel.stragglers) waiting_.add(std::move(straggler));
+    struct Lookup {
+      typename Slices::Item* slice;
+      KeyRef<Key> key;
+    };
+    auto& parcel = static_cast<typename Spec::Parcel&>(erased);
+    run_pipeline(
+        0, parcel.items.size(),
+        [&](std::size_t index) {
+          const Lookup lookup{&slices_.at(parcel.items[index].time), parcel.items[index].key.ref(parcel.bytes)};
+          lookup.slice->content.prefetch_slot(lookup.key.hash);
+          return lookup;
+        },
+        [](const Lookup& lookup) { lookup.slice->content.prefetch_match(lookup.key.hash); },
+        [&](std::size_t index, const Lookup& lookup) {
+          slices_.update(*lookup.slice, lookup.key, [&](State& state, bool is_new) {
+            State& partial = parcel.items[index].state;
+            owns_heap<State>() && is_new ? void(state = std::move(partial)) : spec_.aggregation.merge(state, partial);
+          });
+          return true;
+        });
+    for (Late& straggler : parcel.extras) waiting_.add(std::move(straggler));
     return true;
   }
+  void set_aside(std::size_t inlet, Parcel& parcel) override { accept(inlet, parcel); }
 
-  bool advance(const Stamp& frontier, Time /*last_time*/) override {
-    budget_ = work_quantum;
+  bool advance(const Stamp& frontier, Time last_time) override {
+    budget_ = quantum_;
     const bool done = waiting_.advance(
-        frontier, [&](Time watermark) { return close_until(watermark); },
-        [&](const Straggler<Item>& straggler) { apply(straggler); });
+        frontier, budget_, [&](Time watermark) { return close_until(watermark, last_time); },
+        [&](Late&& straggler) { apply(std::move(straggler)); });
     rows_.flush();
     return done;
   }
 
-  [[nodiscard]] StateSize size() const override {
-    StateSize total{0, sliding_.bytes() + sampled_bytes(waiting_.all())};
-    const std::size_t samples = 256 / (slices_.items().size() + 1);
-    for (const auto& [start, item] : slices_.items()) {
-      total.entries += item.content.table.size();
-      total.bytes += sizeof item + item.content.table.bytes(samples) + sampled_bytes(item.content.later, samples);
-    }
-    return total;
-  }
-
-  [[nodiscard]] std::size_t changed_entries() const override {
-    std::size_t count = 0;
-    for (const auto& [start, item] : slices_.items())
-      count += item.content.changed ? item.content.flags.count_changed() : 0;
-    return count;
-  }
-
-  void save(StateWriter& out, bool everything) override {
-    for (auto& [start, item] : slices_.items()) {
-      Content& content = item.content;
-      if (!std::exchange(content.changed, false) && !everything) continue;
-      content.flags.save(everything, [&, time = start](std::size_t entry) {
-        const auto& [key, state] = content.table[entry];
-        save_all(out.entry(hash_key(key)), key, time, state);
-      });
-    }
-  }
-
-  [[gnu::cold]] void save_transient(StateWriter& out) override {
-    if (emits_empty_) detail::save(out.entry(hash_key(Key{})), false);
-    for (const auto& straggler : waiting_.all()) save_all(out.entry(hash_key(straggler.item.key)), true, straggler);
-  }
-
-  void resume_at(Time watermark) override { closed_until_ = watermark; }
-
-  void load_entry(ByteReader& in) override {
-    auto item = detail::load<SavedEntry>(in);
-    if (is_forgotten(slice_at(spec_.windows, item.time))) return;
-    Content& content = slices_.at(item.time).content;
-    content.table[content.find_or_add(item.key, hash_key(item.key))].value = std::move(item.state);
-  }
-
-  [[gnu::cold]] void load_transient(ByteReader& in) override {
-    if (auto straggler = detail::load<SavedTransient>(in)) {
-      waiting_.add(std::move(*straggler));
-    } else {
-      emits_empty_ = spec_.options.emit_empty;
-    }
+  [[nodiscard]] std::optional<Time> resume_point() const override {
+    return next_row_ == 0 ? std::optional(closed_until_) : std::nullopt;
   }
 
  private:
-  using Key = typename Spec::Key;
-  using State = typename Spec::State;
-  using Content = SliceState<Key, State>;
-
   [[nodiscard]] bool slides() const { return spec_.windows.hop != spec_.windows.size; }
-  [[nodiscard]] bool is_forgotten(const Slice& slice) const {
-    return slice.last_close + spec_.options.lateness <= closed_until_;
-  }
-
-  void merge_into(Content& content, const Item& item, std::uint64_t hash) {
-    const std::uint32_t entry = content.find_or_add(item.key, hash);
-    spec_.aggregation.merge(content.table[entry].value, item.state);
-  }
 
   /// The end of the next window that has a row to give; plus infinity if none has.
-  Time next_close(Time watermark) {
+  Time next_close(Time watermark, Time last_time) {
     auto& items = slices_.items();
     if (closed_until_ == minus_infinity) return items.empty() ? plus_infinity : items.begin()->second.slice.first_close;
-    const Time end = next_window_end(spec_.windows, closed_until_);
-    const auto first = items.lower_bound(end - spec_.windows.size);
-    if (first == items.end()) return emits_empty_ && watermark != plus_infinity ? end : plus_infinity;
-    return emits_empty_ ? end : std::max(end, first->second.slice.first_close);
+    const Time next = next_window_end(spec_.windows, closed_until_);
+    const auto first = items.lower_bound(next - spec_.windows.size);
+    const Time next_filled = first == items.end() ? plus_infinity : std::max(next, first->second.slice.first_close);
+    return empty_.next_close(next, next_filled, watermark, last_time);
   }
 
-  bool close_until(Time watermark) {
+  bool close_until(Time watermark, Time last_time) {
     while (closed_until_ < watermark) {
-      const Time end = next_close(watermark);
-      if (end <= watermark && end != plus_infinity && !close(end)) return false;
+      const Time end = next_close(watermark, last_time);
+      if (end <= watermark && end != plus_infinity && !close(end, last_time)) return false;
       closed_until_ = std::min(end, watermark);
-      while (slices_.oldest() && is_forgotten(slices_.oldest()->slice)) slices_.drop_oldest();
+      slices_.forget(closed_until_);
     }
     return true;
   }
 
-  bool close(Time end) {
+  bool close(Time end, Time last_time) {
     if (budget_ == 0) return false;
     const Time start = end - spec_.windows.size;
-    const auto slice = slices_.items().find(start);
-    Content* const content = slice == slices_.items().end() ? nullptr : &slice->second.content;
-    if (slides() && next_row_ == 0) sliding_.enter(start, end);
+    const auto slice = slides() ? slices_.items().end() : slices_.items().find(start);
+    const Content* const content = slice == slices_.items().end() ? nullptr : &slice->second.content;
+    const auto emit = [&](const StoredKey<Key>& key, auto result) {
+      // Some key groups may have come further than this lane before a restart.
+      if (end > resumed_.highest || end > resumed_.of_key(key.hash())) rows_.add_result(key.view(), start, end, result());
+    };
 
-    const std::size_t count = slides() ? sliding_.size() : content ? content->table.size() : 0;
-    const std::size_t stop = std::min(count, next_row_ + budget_);
-    budget_ -= std::max<std::size_t>(stop - next_row_, 1);
     try {
-      if (count == 0) spec_.emit_result(rows_, Key{}, start, end, State{});
+      if (slides() && next_row_ == 0) sliding_.enter(start, end);
+      const std::size_t count = slides() ? sliding_.size() : content ? content->size() : 0;
+      const std::size_t stop = std::min(count, next_row_ + budget_);
+      budget_ -= std::max<std::size_t>(stop - next_row_, 1);
       for (std::size_t row = next_row_; row < stop; ++row) {
         if (slides()) {
-          sliding_.emit(row, rows_, start, end);
+          emit(sliding_.key(row), [&] { return sliding_.result(row); });
         } else {
-          spec_.emit_result(rows_, content->table[row].key, start, end, content->table[row].value);
+          emit((*content)[row].key, [&] { return spec_.aggregation.result((*content)[row].value); });
         }
       }
+      if constexpr (std::is_same_v<Key, NoKey>) {
+        if (count == 0) emit({}, [&] { return spec_.aggregation.result(State{}); });
+      }
+      next_row_ = stop < count ? stop : 0;
+      if (stop < count) return false;
+      if (slides()) sliding_.leave(start);
+      count == 0 ? empty_.note_empty_row(end, last_time) : empty_.note_row(end);
     } catch (...) {
       fail_at(end);
     }
-    next_row_ = stop < count ? stop : 0;
-    if (stop < count) return false;
-    if (slides()) sliding_.leave(start);
-    emits_empty_ = spec_.options.emit_empty;
     return true;
   }
 
   /// The watermark is the one that the straggler was read under.
-  [[gnu::cold]] void apply(const Straggler<Item>& straggler) {
-    const Item& item = straggler.item;
+  [[gnu::cold]] void apply(Late&& straggler) {
     const FixedWindows& windows = spec_.windows;
-    const std::uint64_t hash = hash_key(item.key);
-    auto& [slice, content] = slices_.at(item.time);
-    merge_into(content, item, hash);
-    if (slice.last_close > closed_until_) {
-      sliding_.amend(item.key, item.state, slice.start, next_window_end(windows, closed_until_) - windows.size);
+    const KeyRef<Key> key = ref_of(straggler.item.key, packer_);
+    auto& item = slices_.at(straggler.item.time);
+    const auto& [slice, content] = item;
+    if (!straggler.corrects_from) {
+      const State& added = straggler.item.state;
+      const std::uint32_t entry =
+          slices_.update(item, key, [&](State& state, bool /*is_new*/) { spec_.aggregation.merge(state, added); });
+      if (slice.last_close > closed_until_)
+        sliding_.amend(slice.start, content, entry, added, next_window_end(windows, closed_until_) - windows.size);
+      straggler.corrects_from =
+          std::max(slice.first_close, next_window_end(windows, closed_until_ - spec_.options.lateness));
     }
+    if (!correct(straggler, key, std::min(slice.last_close, closed_until_))) waiting_.add(std::move(straggler));
+  }
 
-    const Time first_kept =
-        std::max(slice.first_close, next_window_end(windows, closed_until_ - spec_.options.lateness));
-    for (Time end = first_kept; end <= std::min(slice.last_close, closed_until_); end += windows.hop) {
-      State state{};
-      for (auto at = slices_.items().lower_bound(end - windows.size); at != slices_.items().end() && at->first < end;
-           ++at) {
-        auto& table = at->second.content.table;
-        if (const std::uint32_t entry = table.find(item.key, hash); entry != no_entry)
-          spec_.aggregation.merge(state, table[entry].value);
+  /// Slides over the key's windows up to the one that ends at `last`. Returns false to go on after a break.
+  [[gnu::cold]] bool correct(Late& straggler, const KeyRef<Key>& key, Time last) {
+    const FixedWindows& windows = spec_.windows;
+    Time& end = *straggler.corrects_from;
+    KeyWindow<Spec> window;
+    auto next = slices_.items().lower_bound(end - windows.size);
+    for (; end <= last; end += windows.hop) {
+      for (; next != slices_.items().end() && next->first < end; ++next) {
+        const Content& content = next->second.content;
+        if (const std::uint32_t entry = content.find(key); entry != no_entry)
+          window.add(spec_.aggregation, next->first, content, entry, content[entry].value);
+        // A break loses the window, so it comes only after as many rows as there were slices to gather.
+        if (slides()) ++budget_;
       }
-      spec_.emit_change(rows_, context_, straggler, end - windows.size, end, state, Change::correction);
-      emits_empty_ = spec_.options.emit_empty;
+      window.remove_before(end - windows.size);
+      rows_.add_change(straggler.stamp, key.view, end - windows.size, end, window.result(spec_.aggregation),
+                       Change::correction);
+      empty_.note_row(closed_until_);
+      if (budget_ == 0 || --budget_ == 0) return (end += windows.hop) > last;
     }
+    return true;
   }
 
   const Spec spec_;
-  OperatorContext& context_;
-  Emitter<typename Spec::Row> rows_;
-  SliceMap<Content> slices_;
+  const std::size_t quantum_;
+  const ResumePoint& resumed_;
+  WindowRows<Spec> rows_;
+  Slices slices_;
+  EmptyWindows empty_;
+  WaitingRoom<Late> waiting_;
   SlidingTotals<Spec> sliding_;
-  WaitingRoom<Item> waiting_;
+  KeyPacker<Key> packer_;
   /// Every window that ends by then has been emitted.
-  Time closed_until_ = minus_infinity;
+  Time closed_until_;
   /// How far the closing of the next window has come.
   std::size_t next_row_ = 0;
   std::size_t budget_ = 0;
-  /// Only ever true in the one lane that has the records.
-  bool emits_empty_ = false;
 };
 
 }  // namespace weir::detail

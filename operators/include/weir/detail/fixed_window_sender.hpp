@@ -11,10 +11,11 @@ namespace weir::detail {
 class FoldingPolicy {
  public:
   [[nodiscard]] bool folding() const { return forward_left_ == 0; }
+  [[nodiscard]] std::size_t held() const { return held_; }
   void forwarded(std::size_t records) { forward_left_ -= std::min(forward_left_, records); }
   void flushed(std::size_t entries) { held_ -= entries; }
   /// Returns whether everything held should be sent now.
-  bool folded(std::size_t records, std::size_t new_entries);
+  bool folded(std::size_t records, std::size_t new_entries, bool out_of_memory);
 
  private:
   std::size_t held_ = 0;
@@ -23,79 +24,51 @@ class FoldingPolicy {
   std::size_t forward_left_ = 0;
 };
 
-/// Lets several passes over a batch see its keys while the user's function is called once a record.
-template <class T, class KeyOf>
-class BatchKeys {
- public:
-  using Key = typename KeyOf::Key;
-
-  void clear() { computed_.clear(); }
-
-  const Key& add(const KeyOf& key_of, const T& record) {
-    if constexpr (!is_field) computed_.add([&] { return key_of(record); });
-    return at(key_of, record, computed_.size() - 1);
-  }
-
-  [[nodiscard]] const Key& at(const KeyOf& key_of, const T& record, std::size_t index) const {
-    if constexpr (is_field) {
-      return key_of(record);
-    } else {
-      return computed_.data()[index];
-    }
-  }
-
- private:
-  static constexpr bool is_field =
-      std::is_reference_v<decltype(std::declval<const KeyOf&>()(std::declval<const T&>()))>;
-
-  BatchBuffer<Key> computed_;
-};
-
 template <class Spec>
 class FixedWindowSender final : public Sender {
  public:
   FixedWindowSender(Spec spec, std::span<Parcel* const> parcels, OperatorContext& context)
-      : spec_(std::move(spec)), route_(parcels), context_(context), slices_(spec_.windows) {}
+      : spec_(std::move(spec)),
+        route_(parcels),
+        context_(context),
+        memory_(context.state().memory()),
+        most_bytes_(context.cache_budget()),
+        slices_(slicing_of(spec_.windows), memory_) {}
 
   void push(const Batch& batch) override {
     if (!policy_.folding()) {
       forward(batch);
       policy_.forwarded(batch.size);
-    } else if (policy_.folded(batch.size, fold(batch))) {
-      flush(plus_infinity);
+      return;
     }
+    const std::size_t added = fold(batch);
+    const bool out_of_memory = memory_.bytes() > most_bytes_;
+    if (!policy_.folded(batch.size, added, out_of_memory)) return;
+    flush(plus_infinity);
+    if (out_of_memory || !policy_.folding()) slices_.release_spare();
   }
 
   void flush(Time watermark) override {
     for (auto* oldest = slices_.oldest(); oldest && oldest->slice.first_close <= watermark; oldest = slices_.oldest()) {
-      for (auto& [key, state] : oldest->content) {
-        route_(hash_key(key)).items.push_back({std::move(key), oldest->slice.start, std::move(state)});
+      for (auto& entry : oldest->content) {
+        const KeyRef<Key> key = entry.key.ref();
+        auto& parcel = route_(key.hash);
+        parcel.items.emplace_back(key, parcel.bytes, oldest->slice.start, std::move(entry.value));
       }
       policy_.flushed(oldest->content.size());
       slices_.drop_oldest();
     }
   }
 
-  [[nodiscard]] StateSize size() const override {
-    StateSize total;
-    const std::size_t samples = 256 / (slices_.items().size() + 1);
-    for (const auto& [start, item] : slices_.items()) {
-      total.entries += item.content.size();
-      total.bytes += sizeof item + item.content.bytes(samples);
-    }
-    return total;
-  }
+  [[nodiscard]] std::size_t entries() const override { return policy_.held(); }
 
  private:
   using T = typename Spec::Input;
   using Key = typename Spec::Key;
-  using State = typename Spec::State;
-  using Item = typename Spec::Item;
-  using Table = DenseTable<Key, State>;
+  using Table = DenseTable<Key, typename Spec::State>;
 
   /// Returns how many entries it added.
   std::size_t fold(const Batch& batch) {
-    keys_.clear();
     if (batch.origin != nullptr) {
       const Origin::Bounds& bounds = batch.origin->bounds;
       auto& [slice, table] = slices_.at(batch.meta[0].time);
@@ -106,16 +79,29 @@ class FixedWindowSender final : public Sender {
     return fold_into_several(batch);
   }
 
+  [[gnu::always_inline]] void fold_one(Table& table, std::uint32_t guess, const T& record, const Meta& meta,
+                                       std::size_t index) {
+    if (!table.confirms(guess, keys_[index].view(spec_.key_of, record))) [[unlikely]] {
+      guess = find_or_add(table, record, index);
+    }
+    auto& entry = table[guess];
+    spec_.aggregation.add(entry.value, record, meta);
+    table.measure(entry);
+  }
+  [[gnu::noinline]] std::uint32_t find_or_add(Table& table, const T& record, std::size_t index) {
+    return table.find_or_add(keys_[index].ref(spec_.key_of, record));
+  }
+
   /// The usual case when slices are longer than the disorder: one open slice takes the whole batch.
   [[gnu::noinline]] std::size_t fold_into(Table& table, const Batch& batch) {
     std::array<std::uint32_t, batch_capacity> guesses;
     const auto guesser = table.guesser();
     for_each_record<T, true>(batch, [&](const T& record, const Meta&, std::size_t index) {
-      guesses[index] = guesser(hash_key(keys_.add(spec_.key_of, record)));
+      guesses[index] = guesser(keys_[index].fill(spec_.key_of, record).hash);
     });
     const std::size_t before = table.size();
     for_each_record<T, true>(batch, [&](const T& record, const Meta& meta, std::size_t index) {
-      spec_.aggregation.add(table.confirm(guesses[index], keys_.at(spec_.key_of, record, index)), record, meta);
+      fold_one(table, guesses[index], record, meta, index);
     });
     return table.size() - before;
   }
@@ -131,7 +117,7 @@ class FixedWindowSender final : public Sender {
     std::array<std::uint32_t, batch_capacity> guesses;
     for_each_record<T>(batch, [&](const T& record, const Meta& meta, std::size_t index) {
       auto& [slice, table] = slices_.at(meta.time);
-      const std::uint64_t hash = hash_key(keys_.add(spec_.key_of, record));
+      const std::uint64_t hash = keys_[index].fill(spec_.key_of, record).hash;
       table.prefetch_slot(hash);
       lookups[index] = {slice.first_close <= meta.stamp.watermark ? nullptr : &table, hash};
     });
@@ -144,10 +130,10 @@ class FixedWindowSender final : public Sender {
     for_each_record<T>(batch, [&](const T& record, const Meta& meta, std::size_t index) {
       Table* const table = lookups[index].table;
       if (table == nullptr) [[unlikely]] {
-        return straggle(batch, index);
+        return straggle(batch, index, keys_[index].ref(spec_.key_of, record));
       }
       const std::size_t before = table->size();
-      spec_.aggregation.add(table->confirm(guesses[index], keys_.at(spec_.key_of, record, index)), record, meta);
+      fold_one(*table, guesses[index], record, meta, index);
       added += table->size() - before;
     });
     return added;
@@ -155,34 +141,33 @@ class FixedWindowSender final : public Sender {
 
   [[gnu::noinline]] void forward(const Batch& batch) {
     for_each_record<T>(batch, [&](const T& record, const Meta& meta, std::size_t index) {
+      const KeyRef<Key> key = keys_[0].fill(spec_.key_of, record);
       if (meta.time < meta.stamp.watermark && slice_at(spec_.windows, meta.time).first_close <= meta.stamp.watermark)
           [[unlikely]] {
-        return straggle(batch, index);
+        return straggle(batch, index, key);
       }
-      const Key& key = spec_.key_of(record);
-      spec_.lift(route_(hash_key(key)).items.emplace_back(), key, record, meta);
+      spec_.send(route_(key.hash), key, record, meta);
     });
   }
 
   /// One of the record's windows had closed when it was read.
-  [[gnu::noinline, gnu::cold]] void straggle(const Batch& batch, std::size_t index) {
+  [[gnu::noinline, gnu::cold]] void straggle(const Batch& batch, std::size_t index, KeyRef<Key> key) {
     const Meta& meta = batch.meta[index];
     const Slice slice = slice_at(spec_.windows, meta.time);
     const Time forgotten_until = meta.stamp.watermark - spec_.options.lateness;
-    if (slice.last_close <= forgotten_until) return context_.report_late(meta.stamp, context_.describe(batch, index));
+    if (slice.last_close <= forgotten_until)
+      return context_.report_late(meta.stamp, original_of<T>(context_, batch, index));
     if (slice.first_close <= forgotten_until) context_.count_partly_late();
-    const T& record = static_cast<const T*>(batch.values)[index];
-    const Key& key = spec_.key_of(record);
-    Straggler<Item>& straggler = route_(hash_key(key)).stragglers.emplace_back();
-    straggler.stamp = meta.stamp;
-    spec_.lift(straggler.item, key, record, meta);
+    spec_.send_straggler(route_(key.hash), key, static_cast<const T*>(batch.values)[index], meta);
   }
 
   const Spec spec_;
-  Router<Item> route_;
+  Router<typename Spec::Parcel> route_;
   OperatorContext& context_;
+  StateMemory& memory_;
+  const std::size_t most_bytes_;
   SliceMap<Table> slices_;
-  BatchKeys<T, decltype(Spec::key_of)> keys_;
+  std::array<KeySlot<typename Spec::KeyOf>, batch_capacity> keys_;
   FoldingPolicy policy_;
 };
 

@@ -3,12 +3,15 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <string>
 
 #include "weir/detail/sketches.hpp"
 #include "weir/detail/stamp.hpp"
+#include "weir/detail/state/heap_use.hpp"
 #include "weir/detail/state/key_hash.hpp"
+#include "weir/detail/value_order.hpp"
 
 namespace weir::detail {
 
@@ -94,21 +97,12 @@ struct MeanFold : FoldSettings {
   }
 };
 
-/// NaN loses to every number, whichever comes first.
-template <class V, bool Greatest>
-bool beats(const V& challenger, const V& holder) {
-  if constexpr (std::is_floating_point_v<V>) {
-    if (__builtin_isnan(holder)) return !__builtin_isnan(challenger);
-  }
-  return Greatest ? holder < challenger : challenger < holder;
-}
-
 template <class V, bool Greatest>
 struct ExtremeFold : FoldSettings {
   using State = std::optional<V>;
 
   void add(State& state, const V& value, const Meta& /*meta*/) const {
-    if (!state || beats<V, Greatest>(value, *state)) state = value;
+    if (!state || replaces<V, Greatest>(value, *state)) state = value;
   }
   void merge(State& state, const State& other) const {
     if (other) add(state, *other, {});
@@ -156,7 +150,29 @@ using LastFold = EndFold<V, true>;
 
 template <class V, bool /*Nullable*/>
 struct DistinctFold : FoldSettings {
-  using State = std::set<V>;
+  using State = std::set<V, DistinctOrder>;
+
+  /// For a sliding window, which would otherwise copy a set for each row: a value leaves with the last slice that has it.
+  struct Sliding {
+    using WeirHoldsValues = void;
+    static constexpr bool holds_heap = true;
+
+    void add(const auto& /*part*/, Time slice, const State& state) {
+      for (const V& value : state) {
+        Time& last = last_seen.try_emplace(value, slice).first->second;
+        last = std::max(last, slice);
+      }
+    }
+    void remove(Time slice, const State& state, Time /*newest*/) {
+      for (const V& value : state) {
+        if (const auto found = last_seen.find(value); found->second == slice) last_seen.erase(found);
+      }
+    }
+    [[nodiscard]] std::int64_t result(const auto&... /*unused*/) const { return std::ssize(last_seen); }
+    void for_each_held(HeapWalk& walk) const { walk(last_seen); }
+
+    std::map<V, Time, DistinctOrder> last_seen;
+  };
 
   void add(State& state, const V& value, const Meta& /*meta*/) const { state.insert(value); }
   void merge(State& state, const State& other) const { state.insert(other.begin(), other.end()); }

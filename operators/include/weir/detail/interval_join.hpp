@@ -1,196 +1,258 @@
 // The interval join. Each side keeps its records by key and time, and looks up the other's as they arrive.
+//
+// Which pair of a key comes first then depends on timing. Where an upsert would show that, records wait until no
+// partition can send an earlier one in replay order.
 #pragma once
 
-#include <variant>
-
-#include "weir/detail/record_sender.hpp"
-#include "weir/detail/state/timed_table.hpp"
+#include "weir/detail/join_rows.hpp"
+#include "weir/detail/join_sender.hpp"
+#include "weir/detail/state/keyed_state.hpp"
 #include "weir/detail/state/timeline.hpp"
-#include "weir/join.hpp"
 
 namespace weir::detail {
 
-template <class T>
-struct JoinRecord {
-  static JoinRecord of(const T& value, const Meta& meta) {
-    return {meta.time, identity_of(meta.stamp.place) << 1, value};
+constexpr bool keeps_unmatched(JoinKind kind, bool is_left) {
+  return kind == JoinKind::full || kind == (is_left ? JoinKind::left : JoinKind::right);
+}
+
+/// A record that waits for its turn. Only the member of its own side is set.
+template <class Left, class Right>
+struct JoinArrival {
+  [[nodiscard]] auto tie_breaker() const { return std::tie(is_derived, place, is_right); }
+
+  /// That of its `ReplayTurn`.
+  Time time;
+  bool is_derived = false;
+  Place place;
+  bool is_right = false;
+  Time event_time;
+  std::uint64_t tag = 0;
+  Stored<Left> left;
+  Stored<Right> right;
+
+  friend constexpr auto weir_fields(Tag<JoinArrival> /*record*/) {
+    using Self = JoinArrival;
+    return std::tuple{WEIR_DETAIL_EXPAND(
+        WEIR_DETAIL_MEMBERS(Self, time, is_derived, place, is_right, event_time, tag, left, right))};
+  }
+};
+
+/// A key is due once the watermark is `after` past its first item's time.
+struct DueAfterFirst {
+  Time operator()(const auto& items, std::uint64_t /*key_hash*/) const {
+    return items.empty() ? plus_infinity : items.first()->time + after;
   }
 
-  [[nodiscard]] std::uint64_t identity() const { return tag >> 1; }
-  [[nodiscard]] bool matched() const { return (tag & 1) != 0; }
-  void mark_matched() { tag |= 1; }
-
-  Time time;
-  /// One word for both, which lets a small record's entry fit one cache line.
-  std::uint64_t tag = 0;
-  T record{};
+  Duration after;
 };
-template <class T>
-WEIR_RECORD(JoinRecord<T>, time, tag, record)
 
 template <class Key, class Left, class Right>
 class JoinOperator final : public Operator {
- public:
-  /// A key with no records has been erased from that side.
-  using SavedEntry =
-      std::variant<std::tuple<Key, std::vector<JoinRecord<Left>>>, std::tuple<Key, std::vector<JoinRecord<Right>>>>;
-
-  JoinOperator(const JoinOptions& options, Step& output)
-      : lateness_(options.lateness),
-        left_{options.lower, options.upper, options.kind == JoinKind::left || options.kind == JoinKind::full, {}},
-        right_{-options.upper, -options.lower, options.kind == JoinKind::right || options.kind == JoinKind::full, {}},
-        rows_(output) {}
-
-  bool accept(std::size_t inlet, Parcel& parcel) override {
-    const bool done = inlet == 0 ? accept<true>(left_, right_, parcel) : accept<false>(right_, left_, parcel);
-    rows_.flush();
-    return done;
-  }
-
-  bool advance(const Stamp& frontier, Time /*last_time*/) override {
-    // No record that is not late can be earlier than this.
-    const Time horizon = held_back(frontier.watermark, lateness_);
-    const bool done = expire<true>(left_, horizon) && expire<false>(right_, horizon);
-    rows_.flush();
-    return done;
-  }
-
-  [[nodiscard]] StateSize size() const override {
-    const StateSize left = left_.table.measure();
-    const StateSize right = right_.table.measure();
-    return {left.entries + right.entries, left.bytes + right.bytes};
-  }
-
-  [[nodiscard]] std::size_t changed_entries() const override {
-    return left_.table.changed_entries() + right_.table.changed_entries();
-  }
-
-  void save(StateWriter& out, bool everything) override {
-    left_.save(out, everything, 0);
-    right_.save(out, everything, 1);
-  }
-
-  void resume_at(Time /*watermark*/) override {}
-  void load_entry(ByteReader& in) override { detail::load<bool>(in) ? right_.load(in) : left_.load(in); }
-
- private:
-  using Row = Joined<Key, Left, Right>;
-
   template <class T>
   struct Side {
     using Records = Timeline<JoinRecord<T>, 1>;
+    using Table = KeyedState<Key, Records, DueAfterFirst>;
 
-    /// The first horizon at which nothing can match a record of that time.
-    [[nodiscard]] Time expiry(Time time) const { return time + to + Duration{1}; }
-    [[nodiscard]] Time next_due(Records& records) const {
-      return records.size() == 0 ? plus_infinity : expiry(records.first()->time);
-    }
+    Side(OperatorState& state, Duration lower, Duration upper, bool outer)
+        : from(lower), to(upper), emits_unmatched(outer), table(state, {to + tick}) {}
 
-    void save(StateWriter& out, bool everything, std::uint8_t side) {
-      table.save(out, everything, [side](ByteWriter& bytes, const Key& key, const Timed<Records>& records) {
-        save_all(bytes, side, key);
-        records.state.save(bytes);
-      });
-    }
-
-    void load(ByteReader& in) {
-      const auto key = detail::load<Key>(in);
-      Records records = Records::load(in);
-      const Time due = next_due(records);
-      table.restore(key, std::move(records), due);
-    }
+    /// The first horizon at which nothing can match the record.
+    [[nodiscard]] Time expiry(const JoinRecord<T>& held) const { return held.time + to + tick; }
 
     /// A record matches the other side's from `time + from` to `time + to`.
     Duration from;
     Duration to;
     bool emits_unmatched;
-    TimedTable<Key, Records> table;
+    Table table;
   };
+  using Arrival = JoinArrival<Left, Right>;
+  using Arrivals = Timeline<Arrival, 0>;
+  using Waiting = KeyedState<Key, Arrivals, DueAfterFirst>;
 
-  static bool can_match(const Key& key) {
-    if constexpr (is_optional<Key>) return key.has_value();
-    return true;
+ public:
+  using SavedEntry = SavedEntryOf<typename Side<Left>::Table, typename Side<Right>::Table, Waiting>;
+
+  JoinOperator(const JoinOptions& options, Step& output, OperatorContext& context)
+      : lateness_(options.lateness),
+        quantum_(context.work_quantum()),
+        in_replay_order_(context.is_upserted()),
+        left_(context.state(), options.lower, options.upper, keeps_unmatched(options.kind, true)),
+        right_(context.state(), -options.upper, -options.lower, keeps_unmatched(options.kind, false)),
+        waiting_(context.state(), {tick}),
+        rows_(output) {}
+
+  bool accept(std::size_t inlet, Parcel& parcel) override {
+    if (in_replay_order_) {
+      set_aside(inlet, parcel);
+      return true;
+    }
+    budget_ = 4 * quantum_;
+    const bool done = inlet == 0 ? join_now<true>(left_, right_, parcel) : join_now<false>(right_, left_, parcel);
+    rows_.flush();
+    return done;
   }
 
+  void set_aside(std::size_t inlet, Parcel& parcel) override {
+    inlet == 0 ? make_wait<Left>(parcel, &Arrival::left, false) : make_wait<Right>(parcel, &Arrival::right, true);
+  }
+
+  bool advance(const Stamp& frontier, Time /*last_time*/) override {
+    // No record that is not late can be earlier than this.
+    const Time horizon = held_back(frontier.watermark, lateness_);
+    budget_ = quantum_;
+    const bool done =
+        waiting_.expire(frontier.watermark, budget_,
+                        [&](const auto& key, Arrivals& arrivals) { join_waiting(key, arrivals, frontier.watermark); }) &&
+        left_.table.expire(horizon, budget_, [&](const auto& key, auto& held) { expire<true>(key, held, horizon); }) &&
+        right_.table.expire(horizon, budget_, [&](const auto& key, auto& held) { expire<false>(key, held, horizon); });
+    rows_.flush();
+    return done;
+  }
+
+ private:
+  static constexpr Duration tick{1};
+
+  template <bool IsLeft>
+  auto& side() {
+    return std::get<IsLeft ? 0 : 1>(std::tie(left_, right_));
+  }
+  void spend() { budget_ -= budget_ > 0 ? 1 : 0; }
+
   template <bool IsLeft, class Own, class Other>
-  bool accept(Side<Own>& own, Side<Other>& other, Parcel& parcel) {
-    auto& items = static_cast<ParcelOf<KeyedRecord<Key, JoinRecord<Own>>>&>(parcel).items;
-    pairs_ = 0;
+  bool join_now(Side<Own>& own, Side<Other>& other, Parcel& erased) {
+    auto& parcel = static_cast<typename JoinRouting<Key, Own>::Parcel&>(erased);
     next_item_ = run_pipeline(
-        next_item_, items.size(),
+        next_item_, parcel.items.size(),
         [&](std::size_t index) {
-          const std::uint64_t hash = hash_key(items[index].key);
-          own.table.prefetch_slot(hash);
-          other.table.prefetch_slot(hash);
-          return hash;
+          const KeyRef<Key> key = parcel.items[index].key.ref(parcel.bytes);
+          own.table.prefetch_slot(key.hash);
+          other.table.prefetch_slot(key.hash);
+          return key;
         },
-        [&](std::uint64_t hash) {
-          other.table.prefetch_match(hash);
+        [&](const KeyRef<Key>& key) {
+          other.table.prefetch_match(key.hash);
+          own.table.prefetch_match(key.hash);
           own.table.prefetch_vacancy(pipeline_lead);
         },
-        [&](std::size_t index, std::uint64_t hash) {
-          auto& [key, held] = items[index];
-          if (can_match(key)) match<IsLeft>(own, other, key, hash, held);
-          const std::uint32_t entry = own.table.find_or_add(key, hash);
-          own.table.arm(entry, own.expiry(held.time));
-          own.table[entry].value.state.insert(std::move(held));
-          return pairs_ < 4 * work_quantum;
+        [&](std::size_t index, const KeyRef<Key>& key) {
+          auto& item = parcel.items[index];
+          join<IsLeft, Own>(key, item.time, item.tag, {std::move(item.record), parcel.bytes, own.table.memory()});
+          return budget_ > 0;
         });
-    if (next_item_ < items.size()) return false;
+    if (next_item_ < parcel.items.size()) return false;
     next_item_ = 0;
     return true;
   }
 
-  template <bool IsLeft, class Own, class Other>
-  void match(const Side<Own>& own, Side<Other>& other, const Key& key, std::uint64_t hash, JoinRecord<Own>& held) {
-    const std::uint32_t entry = other.table.find(key, hash);
-    if (entry == no_entry) return;
-    other.table[entry].value.state.visit(held.time + own.from, held.time + own.to, [&](JoinRecord<Other>& partner) {
-      held.mark_matched();
-      if (!partner.matched()) {
-        partner.mark_matched();
-        other.table.mark_changed(entry);
-      }
-      if constexpr (IsLeft) {
-        emit_pair(key, held, partner);
+  template <class T>
+  void make_wait(Parcel& erased, Stored<T> Arrival::* member, bool is_right) {
+    auto& parcel = static_cast<typename JoinRouting<Key, T>::Parcel&>(erased);
+    for (std::size_t index = std::exchange(next_item_, 0); index < parcel.items.size(); ++index) {
+      auto& item = parcel.items[index];
+      const ReplayTurn turn = in_replay_order_ ? parcel.extras[index] : ReplayTurn{};
+      Arrival arrival{turn.watermark, turn.is_derived, turn.place, is_right, item.time, item.tag, {}, {}};
+      arrival.*member = Stored<T>(std::move(item.record), parcel.bytes, waiting_.memory());
+      const KeyRef<Key> key = item.key.ref(parcel.bytes);
+      if (in_replay_order_ || (item.tag & 1) != 0) {
+        waiting_.update(key, [&](Arrivals& arrivals) { arrivals.insert(std::move(arrival), waiting_.memory()); });
       } else {
-        emit_pair(key, partner, held);
+        join_arrival(key, arrival);  // This lane may not own the absent key, and so could not save it.
       }
-    });
+    }
+    rows_.flush();
   }
 
-  void emit_pair(const Key& key, const JoinRecord<Left>& left, const JoinRecord<Right>& right) {
-    ++pairs_;
-    rows_.add(derived_meta(std::max(left.time, right.time), absorb(absorb(0, left.identity()), right.identity())),
-              [&] { return Row{key, left.record, right.record}; });
+  void join_waiting(const KeyRef<Key>& key, Arrivals& arrivals, Time watermark) {
+    do {
+      if (arrivals.first()->time >= watermark) return;
+      Arrival arrival = arrivals.take(arrivals.first());
+      // What had expired by its turn comes first.
+      expire_unmatched<true>(key, held_back(arrival.time, lateness_));
+      expire_unmatched<false>(key, held_back(arrival.time, lateness_));
+      join_arrival(key, arrival);
+      spend();
+    } while (budget_ > 0 && !arrivals.empty());
+  }
+
+  [[gnu::noinline]] void join_arrival(const KeyRef<Key>& key, Arrival& arrival) {
+    arrival.is_right ? join<false, Right>(key, arrival.event_time, arrival.tag, std::move(arrival.right))
+                     : join<true, Left>(key, arrival.event_time, arrival.tag, std::move(arrival.left));
+  }
+
+  /// `tag` is as `JoinRouting` made it.
+  template <bool IsLeft, class Own>
+  void join(const KeyRef<Key>& key, Time time, std::uint64_t tag, Stored<Own>&& record) {
+    auto& own = side<IsLeft>();
+    auto& other = side<!IsLeft>();
+    JoinRecord<Own> held{time, tag & ~std::uint64_t{1}, std::move(record)};
+    if ((tag & 1) == 0) return emit_unmatched<IsLeft>(key, held);
+
+    bool first_match = false;
+    if (const auto* const partners = other.table.find(key)) {
+      partners->visit(time + own.from, time + own.to, [&](const auto& partner) {
+        held.mark_matched();
+        first_match = first_match || !partner.matched();
+        spend();
+        if constexpr (IsLeft) {
+          rows_.add(key.view, &held, &partner);
+        } else {
+          rows_.add(key.view, &partner, &held);
+        }
+      });
+    }
+    if (first_match && other.emits_unmatched) {
+      other.table.update(key, [&](auto& partners) {
+        partners.visit(time + own.from, time + own.to, [&](const auto& partner) {
+          if (!partner.matched()) partners.change(partner).mark_matched();
+        });
+      });
+    }
+    own.table.update(key, [&](auto& records) { records.insert(std::move(held), own.table.memory()); });
+  }
+
+  template <bool IsLeft, class Records>
+  void expire(const KeyRef<Key>& key, Records& records, Time horizon) {
+    auto& own = side<IsLeft>();
+    while (!records.empty() && own.expiry(*records.first()) <= horizon) {
+      const auto held = records.take(records.first());
+      if (held.matched() || !own.emits_unmatched) continue;
+      // The left side expires first, so it sees to the order between the two.
+      if constexpr (IsLeft) {
+        if (in_replay_order_) expire_unmatched<false>(key, own.expiry(held) - tick);
+      }
+      emit_unmatched<IsLeft>(key, held);
+    }
+  }
+
+  /// For one key, ahead of its timer.
+  template <bool IsLeft>
+  [[gnu::noinline]] void expire_unmatched(const KeyRef<Key>& key, Time horizon) {
+    auto& own = side<IsLeft>();
+    const auto* const found = own.emits_unmatched ? own.table.find(key) : nullptr;
+    if (found == nullptr || own.expiry(*found->first()) > horizon) return;
+    own.table.update(key, [&](auto& records) { expire<IsLeft>(key, records, horizon); });
   }
 
   template <bool IsLeft, class T>
-  bool expire(Side<T>& side, Time horizon) {
-    return side.table.expire(horizon, [&](const Key& key, typename Side<T>::Records& records) {
-      for (JoinRecord<T>* first = nullptr;
-           (first = records.first()) != nullptr && side.expiry(first->time) <= horizon;) {
-        JoinRecord<T> held = records.take(first);
-        if (held.matched() || !side.emits_unmatched) continue;
-        rows_.add(derived_meta(held.time + std::max(side.to, Duration{}), held.identity(), IsLeft ? 1 : 2), [&] {
-          if constexpr (IsLeft) {
-            return Row{key, std::move(held.record), std::nullopt};
-          } else {
-            return Row{key, std::nullopt, std::move(held.record)};
-          }
-        });
-      }
-      return side.next_due(records);
-    });
+  void emit_unmatched(const KeyRef<Key>& key, const JoinRecord<T>& held) {
+    const Time time = held.time + std::max(side<IsLeft>().to, Duration{});
+    if constexpr (IsLeft) {
+      rows_.add(key.view, &held, nullptr, time);
+    } else {
+      rows_.add(key.view, nullptr, &held, time);
+    }
   }
 
-  Duration lateness_;
+  const Duration lateness_;
+  const std::size_t quantum_;
+  const bool in_replay_order_;
   Side<Left> left_;
   Side<Right> right_;
-  Emitter<Row> rows_;
-  /// How far the parcel in hand has come, and the pairs emitted by this call.
+  Waiting waiting_;
+  JoinRows<Key, Left, Right> rows_;
+  /// How far the parcel in hand has come.
   std::size_t next_item_ = 0;
-  std::size_t pairs_ = 0;
+  std::size_t budget_ = 0;
 };
 
 template <class Left, class LeftKeyOf, class Right, class RightKeyOf>
@@ -200,16 +262,16 @@ class JoinFactory final : public OperatorFactory {
       : left_key_(std::move(left_key)), right_key_(std::move(right_key)), options_(options) {}
 
   [[nodiscard]] std::unique_ptr<Parcel> make_parcel(std::size_t inlet) const override {
-    if (inlet == 0) return std::unique_ptr<Parcel>(new ParcelOf<typename LeftSender::Item>());
-    return std::unique_ptr<Parcel>(new ParcelOf<typename RightSender::Item>());
+    if (inlet == 0) return std::unique_ptr<Parcel>(new typename JoinRouting<Key, Left>::Parcel());
+    return std::unique_ptr<Parcel>(new typename JoinRouting<Key, Right>::Parcel());
   }
   std::unique_ptr<Sender> make_sender(std::size_t inlet, std::span<Parcel* const> parcels,
                                       OperatorContext& context) const override {
-    if (inlet == 0) return std::unique_ptr<Sender>(new LeftSender(left_key_, options_.lateness, parcels, context));
-    return std::unique_ptr<Sender>(new RightSender(right_key_, options_.lateness, parcels, context));
+    return inlet == 0 ? sender_of<Left>(left_key_, true, parcels, context)
+                      : sender_of<Right>(right_key_, false, parcels, context);
   }
-  std::unique_ptr<Operator> make_operator(std::span<Step* const> outputs, OperatorContext& /*context*/) const override {
-    return std::unique_ptr<Operator>(new Join(options_, *outputs[0]));
+  std::unique_ptr<Operator> make_operator(std::span<Step* const> outputs, OperatorContext& context) const override {
+    return std::unique_ptr<Operator>(new Join(options_, *outputs[0], context));
   }
   [[nodiscard]] StateShapes shapes() const override {
     return {shape_of<Key>(), shape_of<typename Join::SavedEntry>(), {}};
@@ -219,8 +281,14 @@ class JoinFactory final : public OperatorFactory {
  private:
   using Key = typename LeftKeyOf::Key;
   using Join = JoinOperator<Key, Left, Right>;
-  using LeftSender = RecordSender<Left, LeftKeyOf, JoinRecord<Left>>;
-  using RightSender = RecordSender<Right, RightKeyOf, JoinRecord<Right>>;
+
+  template <class T, class KeyOf>
+  std::unique_ptr<Sender> sender_of(const KeyOf& key_of, bool is_left, std::span<Parcel* const> parcels,
+                                    OperatorContext& context) const {
+    const JoinRouting<Key, T> routing{keeps_unmatched(options_.kind, is_left), context.is_upserted()};
+    return std::unique_ptr<Sender>(
+        new RecordSender<T, KeyOf, JoinRouting<Key, T>>(key_of, options_.lateness, routing, parcels, context));
+  }
 
   LeftKeyOf left_key_;
   RightKeyOf right_key_;

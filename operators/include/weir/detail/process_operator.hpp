@@ -3,33 +3,51 @@
 #pragma once
 
 #include "weir/detail/record_sender.hpp"
-#include "weir/detail/state/timed_table.hpp"
+#include "weir/detail/state/keyed_state.hpp"
 #include "weir/process.hpp"
 
 namespace weir::detail {
 
 template <class T>
 struct PendingRecord {
-  static PendingRecord of(const T& value, const Meta& meta) { return {meta.time, meta.stamp.place, value}; }
+  [[nodiscard]] const Place& tie_breaker() const { return place; }
 
   Time time;
   Place place;
-  T record{};
+  Stored<T> record;
 };
 template <class T>
 WEIR_RECORD(PendingRecord<T>, time, place, record)
 
-/// With nothing in it, the key has been erased.
 template <class T, class State>
 struct KeyProcess {
   std::optional<State> state;
-  /// A heap, earliest first.
-  std::vector<PendingRecord<T>> pending;
-  std::set<Time> timers;
+  Timeline<PendingRecord<T>, 0> pending;
+  KeyTimers timers;
 
   friend constexpr auto weir_fields(Tag<KeyProcess> /*record*/) {
     return std::tuple{member("state", &KeyProcess::state), member("pending", &KeyProcess::pending),
                       member("timers", &KeyProcess::timers)};
+  }
+};
+
+/// A record is due once the horizon has passed it, and a timer once the horizon has reached it.
+struct ProcessDue {
+  Time operator()(const auto& entry, std::uint64_t /*key_hash*/ = 0) const {
+    Time due = entry.state ? never_due : plus_infinity;
+    if (!entry.pending.empty()) due = entry.pending.first()->time + Duration{1};
+    return entry.timers.empty() ? due : std::min(due, entry.timers.first()->time);
+  }
+};
+
+template <class Key, class T>
+struct ProcessRouting {
+  using Parcel = ParcelOf<SentRecord<Key, T, Place>, NoKey>;
+
+  void send(const Router<Parcel>& route, const Batch& /*batch*/, const Key& /*key*/, const KeyRef<Key>& ref,
+            const T& record, const Meta& meta) const {
+    Parcel& parcel = route(ref.hash);
+    parcel.items.emplace_back(ref, meta.time, meta.stamp.place, record, parcel.bytes);
   }
 };
 
@@ -45,7 +63,8 @@ struct ProcessSpec {
   using State = StateType;
   using KeyContext = Context<Key, State, Outputs...>;
   using Emitters = std::tuple<Emitter<Outputs>...>;
-  using Sending = RecordSender<T, KeyOf, PendingRecord<T>>;
+  using Routing = ProcessRouting<Key, T>;
+  using Sending = RecordSender<T, KeyOf, Routing>;
 
   KeyOf key_of;
   OnRecord on_record;
@@ -55,117 +74,80 @@ struct ProcessSpec {
 
 template <class Spec>
 class ProcessOperator final : public Operator {
- public:
+  using T = typename Spec::Input;
   using Key = typename Spec::Key;
-  using Entry = KeyProcess<typename Spec::Input, typename Spec::State>;
-  using SavedEntry = std::tuple<Key, Entry>;
+  using Entry = KeyProcess<T, typename Spec::State>;
+  using Table = KeyedState<Key, Entry, ProcessDue>;
+
+ public:
+  using SavedEntry = SavedEntryOf<Table>;
 
   template <std::size_t... Index>
-  ProcessOperator(Spec spec, [[maybe_unused]] std::span<Step* const> outputs,
+  ProcessOperator(Spec spec, [[maybe_unused]] std::span<Step* const> outputs, OperatorContext& context,
                   std::index_sequence<Index...> /*each output*/)
-      : spec_(std::move(spec)), outputs_(*outputs[Index]...) {}
+      : spec_(std::move(spec)), quantum_(context.work_quantum()), outputs_(*outputs[Index]...), table_(context.state(), {}) {}
 
-  bool accept(std::size_t /*inlet*/, Parcel& parcel) override {
-    using Item = typename Spec::Sending::Item;
-    apply_prefetched(
-        std::span(static_cast<ParcelOf<Item>&>(parcel).items), [&](const Item&) -> Table& { return table_; },
-        [&](Item& item, std::uint64_t hash, Table&) {
-          const std::uint32_t entry = table_.find_or_add(item.key, hash);
-          table_.arm(entry, item.held.time + tick);
-          auto& pending = table_[entry].value.state.pending;
-          pending.push_back(std::move(item.held));
-          std::push_heap(pending.begin(), pending.end(), Later{});
-        });
+  bool accept(std::size_t /*inlet*/, Parcel& erased) override {
+    auto& parcel = static_cast<typename Spec::Routing::Parcel&>(erased);
+    update_each(table_, parcel, [&](auto& item, Entry& entry) {
+      entry.pending.insert({item.time, item.tag, {std::move(item.record), parcel.bytes, table_.memory()}}, table_.memory());
+    });
     return true;
   }
+  void set_aside(std::size_t inlet, Parcel& parcel) override { accept(inlet, parcel); }
 
   bool advance(const Stamp& frontier, Time last_time) override {
     const Time horizon = held_back(frontier.watermark, spec_.options.lateness);
     // Else a timer that always sets another would keep the job from ending.
     last_timer_ = horizon == plus_infinity ? last_time : plus_infinity;
-    budget_ = 4 * work_quantum;
-    const bool done = table_.expire(horizon, [&](const Key& key, Entry& entry) { return run(key, entry, horizon); });
+    budget_ = 4 * quantum_;
+    const bool done = table_.expire(horizon, budget_, [&](const KeyRef<Key>& key, Entry& entry) { run(key, entry, horizon); });
     std::apply([](auto&... output) { (output.flush(), ...); }, outputs_);
     return done;
   }
 
-  [[nodiscard]] StateSize size() const override { return table_.measure(); }
-  [[nodiscard]] std::size_t changed_entries() const override { return table_.changed_entries(); }
-
-  void save(StateWriter& out, bool everything) override {
-    table_.save(out, everything, [](ByteWriter& bytes, const Key& key, const Timed<Entry>& entry) {
-      save_all(bytes, key, entry.state);
-    });
-  }
-
-  void resume_at(Time /*watermark*/) override {}
-
-  void load_entry(ByteReader& in) override {
-    auto [key, entry] = detail::load<SavedEntry>(in);
-    const Time due = next_due(entry);
-    table_.restore(key, std::move(entry), due);
-  }
-
  private:
-  using Table = TimedTable<Key, Entry>;
-  using Held = PendingRecord<typename Spec::Input>;
-  static constexpr Duration tick{1};
-  /// For a key that has state and nothing due.
-  static constexpr Time never_due = Table::kept_without_timer;
-
-  struct Later {
-    bool operator()(const Held& left, const Held& right) const {
-      return std::tie(left.time, left.place) > std::tie(right.time, right.place);
-    }
-  };
-
-  /// A record is due once the horizon has passed it, and a timer once the horizon has reached it.
-  static Time next_due(const Entry& entry) {
-    Time due = entry.state ? never_due : plus_infinity;
-    if (!entry.pending.empty()) due = entry.pending.front().time + tick;
-    return entry.timers.empty() ? due : std::min(due, *entry.timers.begin());
-  }
-
-  Time run(const Key& key, Entry& entry, Time horizon) {
+  void run(const KeyRef<Key>& key, Entry& entry, Time horizon) {
+    unpack_key(key.view, key_);
     Time now = minus_infinity;
     std::uint64_t identity = 0;
     try {
-      for (Time due = next_due(entry); due <= horizon && due < never_due; due = next_due(entry)) {
+      for (Time due = ProcessDue{}(entry); due <= horizon && due < never_due; due = ProcessDue{}(entry)) {
         // A break never comes before an overdue timer, whose rows need to know the time that it has been overtaken by.
-        if (budget_ == 0 && due > now) return minus_infinity;
+        if (budget_ == 0 && due > now) return;
         budget_ -= budget_ > 0 ? 1 : 0;
-        if (!entry.timers.empty() && (entry.pending.empty() || *entry.timers.begin() <= entry.pending.front().time)) {
-          const Time timer = entry.timers.extract(entry.timers.begin()).value();
+        const KeyTimer* const timer = entry.timers.first();
+        if (timer != nullptr && (entry.pending.empty() || timer->time <= entry.pending.first()->time)) {
+          const Time time = entry.timers.take(timer).time;
           // An overdue timer may fire many times at one instant, so the call before it tells its rows apart.
-          identity = absorb_key(timer <= now ? identity : hash_key(key), timer);
-          now = std::max(now, timer);
-          auto context = context_of(key, entry, now, identity, last_timer_);
+          identity = absorb_key(time <= now ? identity : key.hash, time);
+          now = std::max(now, time);
+          auto context = context_of(entry, derived_meta(now, identity), last_timer_);
           spec_.on_timer(context);
         } else {
-          std::pop_heap(entry.pending.begin(), entry.pending.end(), Later{});
-          const Held& held = entry.pending.back();
+          const PendingRecord<T> held = entry.pending.take(entry.pending.first());
           now = held.time;
           identity = identity_of(held.place);
-          auto context = context_of(key, entry, now, identity, plus_infinity);
-          spec_.on_record(held.record, context);
-          entry.pending.pop_back();
+          auto context = context_of(entry, {now, {minus_infinity, held.place}}, plus_infinity);
+          spec_.on_record(held.record.get(record_), context);
         }
       }
     } catch (...) {
       fail_at(now);
     }
-    if (entry.pending.empty() && entry.pending.capacity() > 4) entry.pending = std::vector<Held>();
-    return next_due(entry);
   }
 
-  typename Spec::KeyContext context_of(const Key& key, Entry& entry, Time now, std::uint64_t identity,
-                                       Time last_timer) {
-    return {key, entry.state, entry.timers, outputs_, derived_meta(now, identity), last_timer};
+  typename Spec::KeyContext context_of(Entry& entry, const Meta& meta, Time last_timer) {
+    return {key_, entry.state, entry.timers, table_.memory(), outputs_, meta, last_timer};
   }
 
   const Spec spec_;
+  const std::size_t quantum_;
   typename Spec::Emitters outputs_;
   Table table_;
+  /// What the user's functions are handed. They are reused, so that their strings keep their capacity.
+  Key key_{};
+  T record_{};
   Time last_timer_ = plus_infinity;
   std::size_t budget_ = 0;
 };
@@ -176,15 +158,15 @@ class ProcessFactory final : public OperatorFactory {
   explicit ProcessFactory(Spec spec) : spec_(std::move(spec)) {}
 
   [[nodiscard]] std::unique_ptr<Parcel> make_parcel(std::size_t /*inlet*/) const override {
-    return std::unique_ptr<Parcel>(new ParcelOf<typename Spec::Sending::Item>());
+    return std::unique_ptr<Parcel>(new typename Spec::Routing::Parcel());
   }
   std::unique_ptr<Sender> make_sender(std::size_t /*inlet*/, std::span<Parcel* const> parcels,
                                       OperatorContext& context) const override {
-    return std::unique_ptr<Sender>(new typename Spec::Sending(spec_.key_of, spec_.options.lateness, parcels, context));
+    return std::unique_ptr<Sender>(new typename Spec::Sending(spec_.key_of, spec_.options.lateness, {}, parcels, context));
   }
-  std::unique_ptr<Operator> make_operator(std::span<Step* const> outputs, OperatorContext& /*context*/) const override {
+  std::unique_ptr<Operator> make_operator(std::span<Step* const> outputs, OperatorContext& context) const override {
     return std::unique_ptr<Operator>(
-        new ProcessOperator<Spec>(spec_, outputs, std::make_index_sequence<outputs_count>{}));
+        new ProcessOperator<Spec>(spec_, outputs, context, std::make_index_sequence<outputs_count>{}));
   }
   [[nodiscard]] StateShapes shapes() const override {
     return {shape_of<typename Spec::Key>(), shape_of<typename ProcessOperator<Spec>::SavedEntry>(), {}};

@@ -1,40 +1,47 @@
-// Sends whole records to their key's lane, for joins and `process`. Neither waits for a straggler's turn: whether a
-// record is late depends only on its time and the watermark that it was read under.
+// What the senders of whole records share. A join and a `process` do not wait for a straggler's turn: whether a record
+// is late depends only on its time and the watermark that it was read under.
 #pragma once
 
 #include "weir/detail/exchange.hpp"
 
 namespace weir::detail {
 
-template <class K, class Held>
-struct KeyedRecord {
-  K key;
-  Held held;
+/// `Tag` is what the operator needs of the record's place.
+template <class K, class T, class Tag>
+struct SentRecord {
+  SentRecord(const KeyRef<K>& its_key, Time its_time, const Tag& its_tag, const T& value, ByteWriter& bytes)
+      : key(its_key, bytes), time(its_time), tag(its_tag), record(value, bytes) {}
+
+  SentKey<K> key;
+  Time time;
+  Tag tag;
+  Sent<T> record;
 };
 
-/// `Held::of(record, meta)` makes what the operator keeps.
-template <class T, class KeyOf, class Held>
+/// `Routing::send(route, batch, key, key_ref, record, meta)` files a record that is not late.
+template <class T, class KeyOf, class Routing>
 class RecordSender final : public Sender {
  public:
-  using Item = KeyedRecord<typename KeyOf::Key, Held>;
-
-  RecordSender(KeyOf key_of, Duration lateness, std::span<Parcel* const> parcels, OperatorContext& context)
-      : key_of_(std::move(key_of)), lateness_(lateness), route_(parcels), context_(context) {}
+  RecordSender(KeyOf key_of, Duration lateness, Routing routing, std::span<Parcel* const> parcels,
+               OperatorContext& context)
+      : key_of_(std::move(key_of)), lateness_(lateness), routing_(routing), route_(parcels), context_(context) {}
 
   void push(const Batch& batch) override {
     for_each_record<T>(batch, [&](const T& record, const Meta& meta, std::size_t index) {
       if (meta.time + lateness_ < meta.stamp.watermark) [[unlikely]]
-        return context_.report_late(meta.stamp, context_.describe(batch, index));
-      const typename KeyOf::Key& key = key_of_(record);
-      route_(hash_key(key)).items.push_back({key, Held::of(record, meta)});
+        return context_.report_late(meta.stamp, original_of<T>(context_, batch, index));
+      const auto key = slot_.fill(key_of_, record);
+      routing_.send(route_, batch, slot_.key(key_of_, record), key, record, meta);
     });
   }
 
  private:
   const KeyOf key_of_;
-  Duration lateness_;
-  Router<Item> route_;
+  const Duration lateness_;
+  const Routing routing_;
+  Router<typename Routing::Parcel> route_;
   OperatorContext& context_;
+  KeySlot<KeyOf> slot_;
 };
 
 }  // namespace weir::detail

@@ -1,9 +1,10 @@
-// Each key's total over the slices of the sliding window that closes next, by two stacks: a slice is merged a fixed
-// number of times however many windows hold it, and nothing is subtracted, so any aggregate will do.
-// It is derived from the slices, and so is never saved. Not thread-safe.
+// Each key's total over the slices of the sliding window that closes next. A slice is merged a few times however many
+// windows hold it, and nothing is subtracted, so any aggregate will do. It is derived from the slices, and so is never
+// saved. Not thread-safe.
 #pragma once
 
-#include "weir/detail/slices.hpp"
+#include "weir/detail/assert.hpp"
+#include "weir/detail/sliding_aggregate.hpp"
 #include "weir/detail/window_spec.hpp"
 
 namespace weir::detail {
@@ -11,142 +12,193 @@ namespace weir::detail {
 /// A total that may cover no records.
 template <class State>
 struct Subtotal {
-  [[nodiscard]] std::size_t heap_bytes() const { return detail::heap_bytes(state); }
-
   State state{};
   bool any = false;
 };
 
-/// What a window operator keeps for one slice.
-template <class Key, class State>
-struct SliceState {
-  /// Marks the entry changed.
-  std::uint32_t find_or_add(const Key& key, std::uint64_t hash) {
-    std::uint32_t entry = table.find(key, hash);
-    if (entry == no_entry) {
-      entry = table.add(key, hash);
-      flags.add();
-    }
-    flags.reset(entry, EntryFlags::live | EntryFlags::changed);
-    changed = true;
-    return entry;
-  }
-  void prefetch_slot(std::uint64_t hash) const { table.prefetch_slot(hash); }
-  void prefetch_match(std::uint64_t hash) const { flags.prefetch(table.prefetch_match(hash)); }
-
-  void clear() {
-    table.clear();
-    flags.clear();
-    later.clear();
-  }
-
-  DenseTable<Key, State> table;
-  EntryFlags flags;
-  bool changed = false;
-  /// On the older stack: for each entry, its key's total over that stack's later slices.
-  TableVector<Subtotal<State>> later;
-};
-
+/// A slice on the older stack of `FlatSlidingTotals` has, for each entry, its key's total over that stack's later slices.
 template <class Spec>
-class SlidingTotals {
+using WindowSlices = SlicedState<typename Spec::Key, typename Spec::State, StateArray<Subtotal<typename Spec::State>>>;
+
+/// What the two ways share. `Totals` is what each keeps for a key.
+template <class Spec, class Totals>
+class SlidingTotalsBase {
  public:
   using Key = typename Spec::Key;
   using State = typename Spec::State;
-  using Slices = SliceMap<SliceState<Key, State>>;
+  using Content = typename WindowSlices<Spec>::Content;
 
-  SlidingTotals(const Spec& spec, Slices& slices) : spec_(spec), slices_(slices.items()) {}
+  SlidingTotalsBase(const Spec& spec, WindowSlices<Spec>& slices, StateMemory& memory)
+      : spec_(spec), slices_(slices.items()), totals_(memory) {}
 
-  /// Brings in the slices of the window `[start, end)` that earlier windows did not hold.
-  void enter(Time start, Time end) {
-    for (auto at = slices_.lower_bound(std::max(start, entered_until_)); at != slices_.end() && at->first < end; ++at) {
-      for (const auto& [key, state] : at->second.content.table) add_to(totals_of(key).newer, state);
-    }
+  /// The keys in the window, numbered from 0.
+  [[nodiscard]] std::size_t size() const { return totals_.size(); }
+  [[nodiscard]] const StoredKey<Key>& key(std::size_t row) const { return totals_[row].key; }
+
+ protected:
+  /// Calls `visit(start, content)` for the slices of the window `[start, end)` that earlier windows did not hold.
+  template <class Visit>
+  void for_each_entering(Time start, Time end, Visit visit) {
+    for (auto at = slices_.lower_bound(std::max(start, entered_until_)); at != slices_.end() && at->first < end; ++at)
+      visit(at->first, at->second.content);
     entered_until_ = end;
   }
 
-  [[nodiscard]] std::size_t size() const { return totals_.size(); }
-  [[nodiscard]] std::size_t bytes() const { return totals_.bytes(); }
-
-  void emit(std::size_t entry, Emitter<typename Spec::Row>& rows, Time start, Time end) {
-    const auto& [key, totals] = totals_[entry];
-    State state = totals.older.state;
-    spec_.aggregation.merge(state, totals.newer.state);
-    spec_.emit_result(rows, key, start, end, state);
+  /// The same for those that no window after the one at `start` holds.
+  template <class Visit>
+  void for_each_leaving(Time start, Visit visit) {
+    for (auto at = slices_.lower_bound(start); at != slices_.end() && at->first < start + spec_.windows.hop; ++at)
+      visit(at->first, at->second.content);
+    totals_.shrink();
   }
 
-  /// Takes out the slices that no window after the one at `start` holds.
+  const Spec& spec_;
+  typename WindowSlices<Spec>::Items& slices_;
+  DenseTable<Key, Totals> totals_;
+  Time entered_until_ = minus_infinity;
+};
+
+template <class State>
+struct StackTotals {
+  Subtotal<State> older;
+  Subtotal<State> newer;
+};
+
+/// For states of a fixed size: two stacks that all keys share, so that a key costs no allocation.
+template <class Spec>
+class FlatSlidingTotals : public SlidingTotalsBase<Spec, StackTotals<typename Spec::State>> {
+  using Base = SlidingTotalsBase<Spec, StackTotals<typename Spec::State>>;
+  using Base::entered_until_, Base::slices_, Base::spec_, Base::totals_;
+
+ public:
+  using Base::Base;
+  using typename Base::Content, typename Base::Key, typename Base::State;
+
+  void enter(Time start, Time end) {
+    this->for_each_entering(start, end, [&](Time /*slice*/, const Content& content) {
+      for (std::size_t i = 0; i < content.size(); ++i) add_to(totals_of(content[i].key.ref()).newer, content[i].value);
+    });
+  }
+
+  auto result(std::size_t row) const {
+    State state = totals_[row].value.older.state;
+    spec_.aggregation.merge(state, totals_[row].value.newer.state);
+    return spec_.aggregation.result(state);
+  }
+
   void leave(Time start) {
-    for (auto at = slices_.lower_bound(start); at != slices_.end() && at->first < start + spec_.windows.hop; ++at) {
-      if (at->first >= older_until_) flip(at->first);
-      auto& content = at->second.content;
-      for (std::size_t i = 0; i < content.table.size(); ++i) {
-        const Key& key = content.table[i].key;
-        const std::uint64_t hash = hash_key(key);
-        const std::uint32_t entry = totals_.find(key, hash);
+    this->for_each_leaving(start, [&](Time slice, Content& content) {
+      if (slice >= older_until_) flip(slice);
+      for (std::size_t i = 0; i < content.size(); ++i) {
+        const std::uint32_t entry = totals_.find(content[i].key.ref());
+        assert_that(entry != no_entry, "a key in a slice of the window has a total");
         Totals& totals = totals_[entry].value;
-        totals.older = std::move(content.later[i]);
-        if (!totals.older.any && !totals.newer.any) totals_.erase(entry, hash);
+        totals.older = content.derived[i];
+        if (!totals.older.any && !totals.newer.any) totals_.erase(entry);
       }
-      content.later.clear();
-    }
+      content.derived.recycle();
+    });
   }
 
-  /// A straggler's `state` has been merged into a slice of a window still open. `open_from` starts the first such.
-  void amend(const Key& key, const State& state, Time slice_start, Time open_from) {
-    if (slice_start >= entered_until_) return;
+  /// A straggler's `state` has been merged into an entry of a window still open. `open_from` starts the first such.
+  void amend(Time slice, const Content& content, std::uint32_t entry, const State& state, Time open_from) {
+    if (slice >= entered_until_) return;
+    const KeyRef<Key> key = content[entry].key.ref();
     Totals& totals = totals_of(key);
-    if (slice_start >= older_until_) return add_to(totals.newer, state);
+    if (slice >= older_until_) return add_to(totals.newer, state);
     totals.older = {};
-    for_each_newest_first(open_from, older_until_, [&](SliceState<Key, State>& content) {
-      const std::uint32_t entry = content.table.find(key, hash_key(key));
-      if (entry != no_entry) push_older(content, entry, totals);
+    for_each_newest_first(open_from, older_until_, [&](Content& older) {
+      if (const std::uint32_t found = older.find(key); found != no_entry) push_older(older, found, totals);
     });
   }
 
  private:
-  struct Totals {
-    [[nodiscard]] std::size_t heap_bytes() const { return older.heap_bytes() + newer.heap_bytes(); }
+  using Totals = StackTotals<State>;
 
-    Subtotal<State> older;
-    Subtotal<State> newer;
-  };
-
-  Totals& totals_of(const Key& key) { return totals_.value_of(key); }
+  Totals& totals_of(const KeyRef<Key>& key) { return totals_[totals_.find_or_add(key)].value; }
 
   void add_to(Subtotal<State>& total, const State& state) const {
     spec_.aggregation.merge(total.state, state);
     total.any = true;
   }
 
-  void push_older(SliceState<Key, State>& content, std::size_t entry, Totals& totals) const {
-    content.later[entry] = totals.older;
-    add_to(totals.older, content.table[entry].value);
+  void push_older(Content& content, std::size_t entry, Totals& totals) const {
+    content.derived[entry] = totals.older;
+    add_to(totals.older, content[entry].value);
   }
 
   template <class Visit>
   void for_each_newest_first(Time from, Time until, Visit visit) {
     for (auto at = slices_.lower_bound(until); at != slices_.begin() && std::prev(at)->first >= from;) {
-      auto& content = (--at)->second.content;
-      content.later.resize(content.table.size());
+      Content& content = (--at)->second.content;
+      content.derived.resize(content.size());
       visit(content);
     }
   }
 
   /// The older stack is empty, so the newer one becomes it.
   void flip(Time from) {
-    for_each_newest_first(from, entered_until_, [&](SliceState<Key, State>& content) {
-      for (std::size_t i = 0; i < content.table.size(); ++i) push_older(content, i, totals_of(content.table[i].key));
+    for_each_newest_first(from, entered_until_, [&](Content& content) {
+      for (std::size_t i = 0; i < content.size(); ++i) push_older(content, i, totals_of(content[i].key.ref()));
     });
     for (auto& entry : totals_) entry.value.newer = {};
     older_until_ = entered_until_;
   }
 
-  const Spec& spec_;
-  typename Slices::Items& slices_;
-  DenseTable<Key, Totals> totals_;
-  /// Slices that start before the first are on the older stack, and those before the second on the newer.
+  /// Slices that start before it are on the older stack, and the others that have entered on the newer.
   Time older_until_ = minus_infinity;
-  Time entered_until_ = minus_infinity;
 };
+
+template <class Spec>
+using KeyWindow = SlidingAggregate<typename Spec::Aggregation, typename WindowSlices<Spec>::Content>;
+
+/// For states that grow, such as sets, of which the shared stacks would keep a copy for every slice.
+template <class Spec>
+class GrowingSlidingTotals : public SlidingTotalsBase<Spec, KeyWindow<Spec>> {
+  using Base = SlidingTotalsBase<Spec, KeyWindow<Spec>>;
+  using Base::entered_until_, Base::spec_, Base::totals_;
+
+ public:
+  using Base::Base;
+  using typename Base::Content, typename Base::State;
+
+  void enter(Time start, Time end) {
+    this->for_each_entering(start, end, [&](Time slice, const Content& content) {
+      for (std::uint32_t entry = 0; entry < content.size(); ++entry) add(slice, content, entry, content[entry].value);
+    });
+  }
+
+  auto result(std::size_t row) {
+    auto found = totals_[row].value.result(spec_.aggregation);
+    totals_.measure(totals_[row]);
+    return found;
+  }
+
+  void leave(Time start) {
+    this->for_each_leaving(start, [&](Time slice, const Content& content) {
+      for (std::size_t i = 0; i < content.size(); ++i) {
+        const std::uint32_t entry = totals_.find(content[i].key.ref());
+        assert_that(entry != no_entry, "a key in a slice of the window has a total");
+        totals_[entry].value.remove_before(slice + Duration{1});
+        totals_[entry].value.empty() ? totals_.erase(entry) : totals_.measure(totals_[entry]);
+      }
+    });
+  }
+
+  void amend(Time slice, const Content& content, std::uint32_t entry, const State& state, Time /*open_from*/) {
+    if (slice < entered_until_) add(slice, content, entry, state);
+  }
+
+ private:
+  void add(Time slice, const Content& content, std::uint32_t entry, const State& state) {
+    auto& window = totals_[totals_.find_or_add(content[entry].key.ref())];
+    window.value.add(spec_.aggregation, slice, content, entry, state);
+    totals_.measure(window);
+  }
+};
+
+template <class Spec>
+using SlidingTotals =
+    std::conditional_t<owns_heap<typename Spec::State>(), GrowingSlidingTotals<Spec>, FlatSlidingTotals<Spec>>;
 
 }  // namespace weir::detail

@@ -11,18 +11,18 @@ namespace weir {
 template <class T>
 class Emit {
  public:
-  Emit(detail::Emitter<T>& out, const detail::Meta& source) : out_(out), meta_(source) {
-    meta_.stamp.place.branch <<= 12;  // Room to number these records within an earlier flat_map's.
-  }
+  Emit(detail::Emitter<T>& out, const detail::Meta& source) : out_(out), meta_(source) {}
 
-  void operator()(T record) {
-    out_.add(meta_, [&]() -> T { return std::move(record); });
-    ++meta_.stamp.place.branch;
+  void operator()(const T& record) {
+    out_.add(meta_, [&]() -> const T& { return record; });
+  }
+  void operator()(T&& record) {
+    out_.add(meta_, [&]() -> T&& { return std::move(record); });
   }
 
  private:
   detail::Emitter<T>& out_;
-  detail::Meta meta_;
+  const detail::Meta& meta_;
 };
 
 namespace detail {
@@ -78,6 +78,8 @@ class FilterStep final : public Step {
 template <class T, class Result, class Function>
 class FlatMapStep final : public Step {
  public:
+  static constexpr bool multiplies = true;
+
   FlatMapStep(Function function, Step& next) : function_(std::move(function)), results_(next) {}
 
   void push(const Batch& batch) override {
@@ -100,6 +102,9 @@ class StepFactoryOf final : public StepFactory {
   explicit StepFactoryOf(Function function) : function_(std::move(function)) {}
 
   std::unique_ptr<Step> make(Step& next) const override { return std::unique_ptr<Step>(new Kind(function_, next)); }
+  [[nodiscard]] bool multiplies() const override {
+    return requires { Kind::multiplies; };
+  }
 
  private:
   Function function_;

@@ -1,38 +1,61 @@
-// What both halves of a window operator are made from, and the one row type that they share.
+// What both halves of a window operator are made from, and what passes between them.
 #pragma once
 
 #include "weir/detail/exchange.hpp"
+#include "weir/detail/state/sliced_state.hpp"
+#include "weir/detail/state/waiting_room.hpp"
 #include "weir/window.hpp"
 
 namespace weir::detail {
 
+/// A key's share of a window: one record, or many folded together.
+template <class K, class State>
+struct SentPartial {
+  template <class... From>
+  SentPartial(const KeyRef<K>& its_key, ByteWriter& bytes, Time its_time, From&&... from)
+      : key(its_key, bytes), time(its_time), state(std::forward<From>(from)...) {}
+
+  [[no_unique_address]] SentKey<K> key;
+  Time time;
+  State state;
+};
+
+/// A record whose effect depends on just when it is applied.
+template <class Item>
+struct Straggler {
+  Stamp stamp;
+  Item item;
+  /// Filled in if it may turn out late.
+  OriginalRecord original;
+  /// If set, it has been counted, and has yet to correct the windows that end from then on.
+  std::optional<Time> corrects_from;
+};
+template <class Item>
+WEIR_RECORD(Straggler<Item>, stamp, item, original, corrects_from)
+
 /// Each lane has its own copy.
-template <class T, class KeyOf, class Aggregation, class Windows>
+template <class T, class KeyOfType, class AggregationType, class Windows>
 struct WindowSpec {
   using Input = T;
+  using KeyOf = KeyOfType;
   using Key = typename KeyOf::Key;
+  using Aggregation = AggregationType;
   using State = typename Aggregation::State;
-  using Item = Partial<Key, State>;
   using Row = WindowRow<Key, typename Aggregation::Result>;
+  using Late = Straggler<SliceEntry<Key, State>>;
+  using Parcel = ParcelOf<SentPartial<Key, State>, Late>;
 
-  /// One record as a partial result.
-  void lift(Item& item, const Key& key, const T& record, const Meta& meta) const {
-    item.key = key;
-    item.time = meta.time;
-    aggregation.add(item.state, record, meta);
+  void send(Parcel& parcel, const KeyRef<Key>& key, const T& record, const Meta& meta) const {
+    aggregation.add(parcel.items.emplace_back(key, parcel.bytes, meta.time).state, record, meta);
   }
 
-  void emit_result(Emitter<Row>& rows, const Key& key, Time start, Time end, const State& state) const {
-    const std::uint64_t identity = absorb_key(absorb_key(root_three_bits, key), start);
-    rows.add(derived_meta(end - Duration{1}, identity),
-             [&] { return Row{key, start, end, aggregation.result(state), Change::result}; });
-  }
-
-  void emit_change(Emitter<Row>& rows, OperatorContext& context, const Straggler<Item>& cause, Time start, Time end,
-                   const State& state, Change change) const {
-    context.count_correction();
-    rows.add({end - Duration{1}, cause.stamp},
-             [&] { return Row{cause.item.key, start, end, aggregation.result(state), change}; });
+  [[gnu::cold]] Late& send_straggler(Parcel& parcel, const KeyRef<Key>& key, const T& record, const Meta& meta) const {
+    Late& straggler = parcel.extras.emplace_back();
+    straggler.stamp = meta.stamp;
+    unpack_key(key.view, straggler.item.key);
+    straggler.item.time = meta.time;
+    aggregation.add(straggler.item.state, record, meta);
+    return straggler;
   }
 
   KeyOf key_of;
@@ -41,13 +64,56 @@ struct WindowSpec {
   WindowOptions options;
 };
 
+/// Makes a window operator's rows.
+template <class Spec>
+class WindowRows {
+ public:
+  using Key = typename Spec::Key;
+  using Result = typename Spec::Aggregation::Result;
+
+  WindowRows(Step& output, OperatorContext& context) : rows_(output), context_(context) {}
+
+  void add_result(KeyView<Key> key, Time start, Time end, Result&& value) {
+    const std::uint64_t identity = absorb_key(absorb_packed_key<Key>(key, scratch_), start);
+    add(derived_meta(end - Duration{1}, identity), key, start, end, std::move(value), Change::result);
+  }
+
+  [[gnu::cold]] void add_change(const Stamp& cause, KeyView<Key> key, Time start, Time end, Result&& value,
+                                Change change) {
+    context_.count_correction();
+    add({end - Duration{1}, cause}, key, start, end, std::move(value), change);
+  }
+
+  void flush() { rows_.flush(); }
+
+ private:
+  void add(const Meta& meta, KeyView<Key> key, Time start, Time end, Result&& value, Change change) {
+    rows_.add_in_place(meta, [&](typename Spec::Row& row) {
+      unpack_key(key, row.key);
+      row.start = start;
+      row.end = end;
+      if constexpr (std::is_move_assignable_v<Result>) {
+        row.value = std::move(value);
+      } else {
+        std::destroy_at(&row.value);
+        std::construct_at(&row.value, std::move(value));
+      }
+      row.change = change;
+    });
+  }
+
+  Emitter<typename Spec::Row> rows_;
+  OperatorContext& context_;
+  Key scratch_{};
+};
+
 template <class Spec, class SenderKind, class OperatorKind>
 class WindowFactory final : public OperatorFactory {
  public:
   explicit WindowFactory(Spec spec) : spec_(std::move(spec)) {}
 
   [[nodiscard]] std::unique_ptr<Parcel> make_parcel(std::size_t /*inlet*/) const override {
-    return std::unique_ptr<Parcel>(new ParcelOf<typename Spec::Item>());
+    return std::unique_ptr<Parcel>(new typename Spec::Parcel());
   }
   std::unique_ptr<Sender> make_sender(std::size_t /*inlet*/, std::span<Parcel* const> parcels,
                                       OperatorContext& context) const override {

@@ -22,6 +22,13 @@ class ByteWriter {
         size_(std::exchange(other.size_, 0)),
         capacity_(std::exchange(other.capacity_, 0)) {}
 
+  ByteWriter& operator=(ByteWriter&& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
+    return *this;
+  }
+
   void append(const void* bytes, std::size_t count) {
     if (count == 0) return;
     if (capacity_ - size_ < count) reserve(2 * capacity_ + count + 64);
@@ -42,6 +49,7 @@ class ByteWriter {
   void reserve(std::size_t capacity);
   void clear() { size_ = 0; }
   [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::size_t capacity() const { return capacity_; }
   [[nodiscard]] std::string_view view() const { return {data_.get(), size_}; }
 
  private:

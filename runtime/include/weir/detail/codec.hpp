@@ -59,6 +59,10 @@ template <class T>
 concept FixedWidth = (std::is_arithmetic_v<T> && sizeof(T) <= 8) || std::is_enum_v<T> || std::is_same_v<T, Decimal> ||
                      std::is_same_v<T, Time> || is_duration<T>;
 
+/// One of the state layer's own types, which a checkpoint knows as a plain one.
+template <class T>
+concept SavedAsAnother = requires { typename T::WeirSavedAs; };
+
 /// A container's element as it can be built: a map's key without its const.
 template <class T>
 struct ElementOf {
@@ -101,7 +105,17 @@ void save_all(ByteWriter& out, const Values&... values) {
   (detail::save(out, values), ...);
 }
 
-/// `value` must be freshly default-constructed.
+/// As `target = text`, which is not inlined and allows for an overlap.
+inline void assign_text(std::string& target, std::string_view text) {
+  if (target.size() == text.size()) {
+    text.copy(target.data(), text.size());
+  } else {
+    target.clear();
+    target.append(text);
+  }
+}
+
+/// Sets all that `save` wrote. Strings keep their capacity.
 template <class T>
 void load(ByteReader& in, T& value) {
   if constexpr (std::is_same_v<T, bool>) {
@@ -109,12 +123,12 @@ void load(ByteReader& in, T& value) {
   } else if constexpr (FixedWidth<T>) {
     std::memcpy(static_cast<void*>(&value), in.take(sizeof value).data(), sizeof value);
   } else if constexpr (std::is_same_v<T, std::string>) {
-    value = in.take(in.take_length());
+    assign_text(value, in.take(in.take_length()));
   } else if constexpr (RecordType<T>) {
     for_each_field(value, [&](std::string_view, auto& field) { detail::load(in, field); });
   } else if constexpr (is_optional<T>) {
-    value.reset();
-    if (in.take(1)[0] != 0) detail::load(in, value.emplace(typename T::value_type{}));
+    if (in.take(1)[0] == 0) return value.reset();
+    detail::load(in, value ? *value : value.emplace(typename T::value_type{}));
   } else if constexpr (Container<T> && !requires { value.clear(); }) {
     if (in.take_length() != value.size()) ByteReader::malformed();
     for (auto& item : value) detail::load(in, item);
@@ -181,7 +195,9 @@ Shape ticks_shape(Shape (*count)(), std::intmax_t numerator, std::intmax_t denom
 template <class T>
 [[gnu::cold]] Shape shape_of() {
   using enum Shape::Kind;
-  if constexpr (is_duration<T> && !std::is_same_v<T, Duration>) {
+  if constexpr (SavedAsAnother<T>) {
+    return shape_of<typename T::WeirSavedAs>();
+  } else if constexpr (is_duration<T> && !std::is_same_v<T, Duration>) {
     return ticks_shape(shape_of<typename T::rep>, T::period::num, T::period::den);
   } else if constexpr (FixedWidth<T>) {
     return make_shape(fixed_kind<T>(), sizeof(T));
@@ -194,11 +210,15 @@ template <class T>
                              : is_variant<T>  ? variant
                                               : tuple);
     if constexpr (RecordType<T>) {
-      const T defaults{};
+      T defaults{};
       ByteWriter value;
-      for_each_field(defaults, [&]<class Value>(std::string_view name, const Value& field) {
+      for_each_field(defaults, [&]<class Value>(std::string_view name, Value& field) {
         value.clear();
-        detail::save(value, field);
+        if constexpr (SavedAsAnother<Value>) {
+ field.save(value, true);
+ } else {
+ detail::save(value, field);
+ }
         add_child(shape, shape_of<Value>, name, value.view());
       });
     } else if constexpr (is_optional<T>) {

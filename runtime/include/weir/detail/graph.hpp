@@ -106,6 +106,8 @@ struct Graph {
   std::vector<OutputSpec> outputs;
   std::vector<ParamSpec> params;
   std::vector<std::shared_ptr<CustomMetric>> metrics;
+  /// What is odd about the job, though it can run.
+  std::vector<std::string> warnings;
   /// The parameters' values as the user wrote them. Set before the job is built.
   Settings arguments;
 };

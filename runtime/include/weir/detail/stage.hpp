@@ -8,23 +8,19 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "weir/detail/codec.hpp"
 #include "weir/detail/stamp.hpp"
+#include "weir/detail/state/operator_state.hpp"
 
 namespace weir::detail {
 
 /// No batch is larger, so that one passes through a stage's steps inside the first-level cache.
 inline constexpr std::size_t batch_capacity = 256;
-
-/// State is stored by key group, so that a restart can deal the groups to another number of workers.
-inline constexpr std::size_t key_groups = 1024;
-
-constexpr std::size_t group_of(std::uint64_t key_hash) { return key_hash % key_groups; }
-constexpr std::size_t lane_of_group(std::size_t group, std::size_t lanes) { return group * lanes / key_groups; }
 
 /// The input that a batch's records were read from.
 class Origin {
@@ -65,6 +61,9 @@ class StepFactory {
  public:
   virtual ~StepFactory() = default;
   virtual std::unique_ptr<Step> make(Step& next) const = 0;
+  /// Whether it may make several records of one. They follow each other with the same stamp, until the runtime
+  /// numbers them where their order could be lost.
+  [[nodiscard]] virtual bool multiplies() const = 0;
 };
 
 /// What goes to the `late` output.
@@ -78,7 +77,17 @@ WEIR_RECORD(OriginalRecord, where, json)
 class OperatorContext {
  public:
   virtual ~OperatorContext() = default;
-  /// Empty if no `late` output is bound.
+  /// It outlives the operator. Senders use only its memory.
+  virtual OperatorState& state() = 0;
+  /// How many rows, or keys, an operator handles before it lets its worker do something else.
+  [[nodiscard]] virtual std::size_t work_quantum() const = 0;
+  /// The bytes that a sender may hold to save work.
+  [[nodiscard]] virtual std::size_t cache_budget() const = 0;
+  /// Whether its rows reach an output in which a row replaces the last with its key.
+  [[nodiscard]] virtual bool is_upserted() const = 0;
+  virtual void warn(const std::string& text) = 0;
+
+  /// Empty if no `late` output is bound. Of a row that an operator made, it has no `json`.
   virtual OriginalRecord describe(const Batch& batch, std::size_t index) = 0;
   virtual void report_late(const Stamp& stamp, OriginalRecord record) = 0;
   virtual void count_partly_late() = 0;
@@ -93,65 +102,30 @@ class Parcel {
   virtual void clear() = 0;
 };
 
-struct StateSize {
-  std::size_t entries = 0;
-  /// What keys and values hold on the heap is estimated from a sample.
-  std::size_t bytes = 0;
-};
-
 class Sender : public Step {
  public:
   /// Moves into the parcels all that the operator needs before it may see `watermark`.
   virtual void flush(Time /*watermark*/) {}
-  [[nodiscard]] virtual StateSize size() const { return {}; }
+  /// How many keys, or parts of them, it holds.
+  [[nodiscard]] virtual std::size_t entries() const { return 0; }
 };
 
-/// Collects one lane's saved state by key group.
-class StateWriter {
- public:
-  StateWriter(std::size_t first_group, std::size_t group_count) : first_group_(first_group), groups_(group_count) {}
-
-  /// Where to write one entry.
-  ByteWriter& entry(std::uint64_t key_hash) {
-    ++entries_;
-    return groups_[group_of(key_hash) - first_group_];
-  }
-
-  [[nodiscard]] std::size_t entries() const { return entries_; }
-  [[nodiscard]] std::size_t bytes() const;
-  /// A table of contents, then each group's bytes. Valid until the next `entry` or `clear`.
-  std::vector<std::string_view> parts();
-  void clear();
-
- private:
-  std::size_t first_group_;
-  std::vector<ByteWriter> groups_;
-  ByteWriter contents_;
-  std::size_t entries_ = 0;
-};
-
-/// `accept` and `advance` do a bounded piece of work. Until one returns true it is called again with the same
-/// arguments, and nothing else is called but `size`. `advance` follows every `accept`.
+/// An operator's logic, over the parts of state that it has made from its context.
+///
+/// `accept` and `advance` do a bounded piece of work, and until one returns true it is called again with the same
+/// arguments. The exception is a barrier that has waited a moment for them: the operator is then given the parcels
+/// before that barrier with `set_aside`, is saved, and goes on from there with a frontier that may be higher.
 class Operator {
  public:
   virtual ~Operator() = default;
   virtual bool accept(std::size_t inlet, Parcel& parcel) = 0;
-  /// No record with a stamp below `frontier` is still to come. Once its watermark is plus infinity, `last_time` is
-  /// the highest event time that was read.
+  /// As `accept`, but all at once and with no rows. It may follow an `accept` of the same parcel that returned false.
+  virtual void set_aside(std::size_t inlet, Parcel& parcel) = 0;
+  /// No record with a stamp below `frontier` is still to come. `last_time` is the highest event time so far.
   virtual bool advance(const Stamp& frontier, Time last_time) = 0;
-  [[nodiscard]] virtual StateSize size() const = 0;
-
-  /// Entries added, changed or removed since the last `save`.
-  [[nodiscard]] virtual std::size_t changed_entries() const = 0;
-  /// Writes every entry, or those that changed. A later entry for a key replaces an earlier one.
-  virtual void save(StateWriter& out, bool everything) = 0;
-  /// Writes the short-lived state, such as waiting stragglers, that each checkpoint holds afresh.
-  virtual void save_transient(StateWriter& /*out*/) {}
-
-  /// A restore calls `resume_at`, and then reads entries one at a time, oldest first.
-  virtual void resume_at(Time watermark) = 0;
-  virtual void load_entry(ByteReader& in) = 0;
-  virtual void load_transient(ByteReader& /*in*/) {}
+  /// After an `advance` that returned false: a watermark to resume from if it were saved now, or none if it must first
+  /// go on. Minus infinity stands for that of the last `advance` that returned true.
+  [[nodiscard]] virtual std::optional<Time> resume_point() const { return minus_infinity; }
 };
 
 struct StateShapes {

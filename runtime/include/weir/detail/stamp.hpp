@@ -23,15 +23,15 @@ constexpr bool is_finite(Time time) { return minus_infinity < time && time < plu
 constexpr Time held_back(Time watermark, Duration lag) { return is_finite(watermark) ? watermark - lag : watermark; }
 
 inline constexpr unsigned partition_bits = 22;
-/// The `partition` of rows that operators make. Their `position` is a hash of what they were made from.
+/// The `partition` of rows that are not made from one record. Their `position` is a hash of what they were made from.
 inline constexpr std::uint32_t derived_partition = UINT32_MAX;
 
 /// Breaks ties between records in the same way on every run.
 struct Place {
   /// The input's index above `partition_bits`, the partition's number below.
   std::uint32_t partition = 0;
-  /// Tells apart the records that one record became.
-  std::uint32_t branch = 0;
+  /// Tells apart the records that one record became; see `child_place`.
+  std::uint64_t branch = 0;
   std::uint64_t position = 0;
 
   friend constexpr bool operator==(const Place&, const Place&) = default;

@@ -42,6 +42,12 @@ struct Sizes {
   std::size_t output_bytes = 0;
   /// Bytes that may wait in the checkpoint for one output before the inputs pause.
   std::uint64_t backlog_bytes = 0;
+  /// Rows, or keys, that an operator handles before it lets its worker do something else.
+  std::size_t work_quantum = 0;
+  /// Bytes of state that a lane saves before it does other work.
+  std::size_t state_piece_bytes = 0;
+  /// How long an operator may keep a barrier waiting for its rows.
+  std::optional<Uptime> longest_emitting{};
 };
 
 struct Plan {

@@ -111,7 +111,16 @@ std::uint64_t hash_key(const K& key) {
 /// Most keys are short, and then a call to memcmp costs more than the comparison.
 [[gnu::always_inline]] inline bool same_text(std::string_view left, std::string_view right) {
   const std::size_t size = left.size();
-  if (size != right.size() || size < 4 || size > 16) return left == right;
+  if (size != right.size() || size < 4 || size > 64) return left == right;
+  if (size > 16) {
+    const auto differ = [&](std::size_t offset) {
+      return (word_at<std::uint64_t>(left.data(), offset) ^ word_at<std::uint64_t>(right.data(), offset)) |
+             (word_at<std::uint64_t>(left.data(), offset + 8) ^ word_at<std::uint64_t>(right.data(), offset + 8));
+    };
+    std::uint64_t difference = differ(size - 16);
+    for (std::size_t offset = 0; offset + 16 < size; offset += 16) difference |= differ(offset);
+    return difference == 0;
+  }
   const auto differ = [&](std::size_t offset) {
     return word_at<std::uint32_t>(left.data(), offset) ^ word_at<std::uint32_t>(right.data(), offset);
   };

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "weir/detail/state/table_memory.hpp"
+#include "weir/detail/state/state_array.hpp"
 
 namespace weir::detail {
 
@@ -17,7 +17,7 @@ inline constexpr std::uint32_t no_entry = UINT32_MAX;
 /// So most lookups read one line and take no branch that depends on collisions.
 class KeyIndex {
  public:
-  KeyIndex() { reset(1); }
+  explicit KeyIndex(StateMemory& memory) : buckets_(memory) { reset(0); }
 
   /// `matches(entry)` compares the key. Returns `no_entry` if none does.
   template <class Matches>
@@ -34,7 +34,7 @@ class KeyIndex {
   /// A function from a hash to the entry that `find` will most likely return; otherwise to any other, or to
   /// `no_entry`. It reads no entry and takes no branch. Valid until the index changes.
   [[nodiscard]] auto guesser() const {
-    return [buckets = buckets_.data(), mask = mask_](std::uint64_t hash) {
+    return [buckets = buckets_.data(), mask = std::size_t{mask_}](std::uint64_t hash) {
       const Bucket& bucket = buckets[home(hash, mask)];
       return bucket.entries[lowest(bucket.bytes_equal_to(tag_of(hash)) | 1U << (slots - 1))];
     };
@@ -46,7 +46,7 @@ class KeyIndex {
   template <class HashOf>
   void insert(std::uint64_t hash, std::uint32_t entry, HashOf hash_of) {
     if (size_ == limit_) [[unlikely]] {
-      grow(hash_of);
+      rebuild(size_, hash_of);
     }
     place(hash, entry);
   }
@@ -65,9 +65,24 @@ class KeyIndex {
   }
 
   /// Keeps its room, unless that was mostly unused.
-  void clear() { reset(size_ < limit_ / 32 ? 1 : buckets_.size()); }
+  void clear() { reset(size_ < limit_ / 32 ? 0 : limit_); }
   [[nodiscard]] std::size_t size() const { return size_; }
-  [[nodiscard]] std::size_t bytes() const { return buckets_.size() * sizeof(Bucket); }
+  [[nodiscard]] bool is_sparse() const { return limit_ > 1024 && size_ < limit_ / 8; }
+
+  /// Starts again with the entries numbered below `entries`, and room for at least one more.
+  template <class HashOf>
+  [[gnu::noinline]] void rebuild(std::size_t entries, HashOf hash_of) {
+    const auto count = static_cast<std::uint32_t>(entries);
+    reset(entries + 1);
+    constexpr std::uint32_t ahead = 16;
+    std::array<std::uint64_t, ahead> hashes{};
+    for (std::uint32_t i = 0; i < count + ahead; ++i) {
+      if (i >= ahead) place(hashes[i % ahead], i - ahead);
+      if (i >= count) continue;
+      hashes[i % ahead] = hash_of(i);
+      prefetch(hashes[i % ahead]);
+    }
+  }
 
  private:
   static constexpr unsigned slots = 12;
@@ -121,27 +136,13 @@ class KeyIndex {
     ++size_;
   }
 
-  template <class HashOf>
-  [[gnu::noinline]] void grow(HashOf hash_of) {
-    const auto count = static_cast<std::uint32_t>(size_);
-    reset(2 * buckets_.size());
-    constexpr std::uint32_t ahead = 16;
-    std::array<std::uint64_t, ahead> hashes{};
-    for (std::uint32_t i = 0; i < count + ahead; ++i) {
-      if (i >= ahead) place(hashes[i % ahead], i - ahead);
-      if (i >= count) continue;
-      hashes[i % ahead] = hash_of(i);
-      prefetch(hashes[i % ahead]);
-    }
-  }
+  /// Empties it, with room for that many entries.
+  void reset(std::size_t room);
 
-  /// Empties it, with that many buckets.
-  void reset(std::size_t bucket_count);
-
-  TableVector<Bucket> buckets_;
-  std::size_t mask_ = 0;
-  std::size_t size_ = 0;
-  std::size_t limit_ = 0;
+  StateArray<Bucket> buckets_;
+  std::uint32_t mask_ = 0;
+  std::uint32_t size_ = 0;
+  std::uint32_t limit_ = 0;
 };
 
 }  // namespace weir::detail

@@ -4,10 +4,10 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <deque>
-#include <vector>
+#include <span>
 
 #include "weir/detail/stamp.hpp"
+#include "weir/detail/state/state_array.hpp"
 
 namespace weir::detail {
 
@@ -18,18 +18,25 @@ class TimerQueue {
     std::uint32_t entry;
   };
 
-  TimerQueue() = default;
-  TimerQueue(const TimerQueue&) = delete;
-  TimerQueue& operator=(const TimerQueue&) = delete;
+  explicit TimerQueue(StateMemory& memory) : due_(memory) {}
+  ~TimerQueue() { clear(); }
 
   void add(Time due, std::uint32_t entry) {
     ++size_;
     file({due, entry});
   }
 
-  /// Appends the timers due by `until`, in no particular order. `until` never falls from one call to the next.
-  void collect(Time until, std::vector<Timer>& due);
-  [[nodiscard]] std::size_t bytes() const { return size_ * sizeof(Timer); }
+  /// Takes one of the timers due by `until`, in no particular order; null if there is none. It is valid until the
+  /// next call of any function. `until` never falls from one call to the next.
+  const Timer* next_due(Time until) {
+    if (next_ == due_.size() && !collect(until)) return nullptr;
+    --size_;
+    return &due_[next_++];
+  }
+  /// Some of those that `next_due` will give, in that order.
+  [[nodiscard]] std::span<const Timer> still_due() const { return {due_.begin() + next_, due_.end()}; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  void clear();
 
  private:
   static constexpr unsigned digit_bits = 6;
@@ -38,7 +45,7 @@ class TimerQueue {
 
   /// A bucket is a list of these, so that one which holds most of the timers never has to be moved to grow.
   struct Block {
-    std::array<Timer, 127> timers;
+    std::array<Timer, 63> timers;
     Block* next = nullptr;
   };
   /// Only its first block has room, from `free` to `end`.
@@ -59,7 +66,7 @@ class TimerQueue {
   [[gnu::always_inline]] void file(Timer timer) {
     const std::uint64_t due = ordinal(timer.due);
     if (due <= now_) {
-      overdue_.push_back(timer);
+      due_.emplace_back(timer);
       return;
     }
     const unsigned level = level_of(due ^ now_);
@@ -72,6 +79,8 @@ class TimerQueue {
     *bucket.free++ = timer;
   }
 
+  /// Returns whether any timer is due.
+  bool collect(Time until);
   void add_block(Bucket& bucket);
   /// Hands each of the chosen buckets' blocks to `consume`, and frees it.
   template <class Consume>
@@ -81,9 +90,9 @@ class TimerQueue {
   std::size_t size_ = 0;
   std::array<std::uint64_t, levels> occupied_{};
   std::array<Bucket, levels * digits> buckets_{};
-  std::deque<Block> blocks_;
-  Block* free_blocks_ = nullptr;
-  std::vector<Timer> overdue_;
+  /// Timers that are due by `now_`, of which those before `next_` have been taken.
+  StateArray<Timer> due_;
+  std::size_t next_ = 0;
 };
 
 }  // namespace weir::detail

@@ -3,8 +3,9 @@
 
 #include <map>
 #include <random>
+#include <set>
 
-#include "weir/detail/fixed_window_sender.hpp"
+#include "weir/detail/places.hpp"
 #include "weir/detail/state/key_index.hpp"
 #include "weir/detail/state/timeline.hpp"
 #include "weir/detail/state/timer_queue.hpp"
@@ -68,7 +69,8 @@ TEST(TimerQueue, AgreesWithAMultimapAtEveryScale) {
   for (unsigned bits = 1; bits <= 49; bits += 4) {
     std::mt19937_64 random(bits);
     const auto some_time = [&] { return Duration{random() % (std::uint64_t{1} << (1 + random() % bits))}; };
-    TimerQueue queue;
+    StateMemory memory;
+    TimerQueue queue(memory);
     std::multimap<Time, std::uint32_t> model;
     Time now{Duration{-(std::int64_t{20} << bits)}};  // It crosses 1970 on the way.
     for (std::uint32_t entry = 0; entry <= 3000; ++entry) {
@@ -78,13 +80,11 @@ TEST(TimerQueue, AgreesWithAMultimapAtEveryScale) {
       if (entry % 3 != 0) continue;
 
       now = entry == 3000 ? plus_infinity : now + some_time();
-      std::vector<TimerQueue::Timer> collected;
-      queue.collect(now, collected);
       std::set<std::pair<Time, std::uint32_t>> got;
-      for (const TimerQueue::Timer& timer : collected) ASSERT_TRUE(got.emplace(timer.due, timer.entry).second);
+      while (const auto* timer = queue.next_due(now)) ASSERT_TRUE(got.emplace(timer->due, timer->entry).second);
       ASSERT_TRUE(got == decltype(got)(model.begin(), model.upper_bound(now))) << bits << " bits, entry " << entry;
       model.erase(model.begin(), model.upper_bound(now));
-      ASSERT_EQ(queue.bytes(), model.size() * sizeof(TimerQueue::Timer));
+      ASSERT_EQ(queue.size(), model.size());
     }
   }
 }
@@ -98,7 +98,8 @@ TEST(KeyIndex, AgreesWithAMapHoweverHashesCollide) {
   };
   for (const auto hash : hashes) {
     std::mt19937_64 random(1);
-    KeyIndex index;
+    StateMemory memory;
+    KeyIndex index(memory);
     std::map<std::uint64_t, std::uint32_t> model;
     std::vector<std::uint64_t> key_of_entry;
     for (int step = 1; step <= 12'000; ++step) {
@@ -132,20 +133,41 @@ struct Numbered {
   Time time;
   int number = 0;
 };
+WEIR_RECORD(Numbered, time, number)
+
+template <class Items>
+std::vector<int> numbers_in(const Items& timeline, Time from = minus_infinity, Time to = plus_infinity) {
+  std::vector<int> numbers;
+  timeline.visit(from, to, [&](const Numbered& item) { numbers.push_back(item.number); });
+  return numbers;
+}
+
+/// Returns the bytes that it took.
+template <class Items>
+std::size_t save_into(Items& copy, Items& timeline, bool whole, StateMemory& memory) {
+  ByteWriter out;
+  while (!timeline.save(out, std::exchange(whole, false))) continue;
+  for (ByteReader in(out.view()); !in.done();) copy.load(in, memory);
+  return out.size();
+}
 
 template <std::size_t InPlace>
 void check_timeline(std::size_t most_items) {
   std::mt19937_64 random(most_items);
   const auto some_time = [&] { return Time{Duration{static_cast<std::int64_t>(random() % 12) - 6}}; };
+  StateMemory memory;
   Timeline<Numbered, InPlace> timeline;
+  Timeline<Numbered, InPlace> restored;
   std::multimap<Time, int> model;
   for (int number = 0; number < 3000; ++number) {
     const Time time = some_time();
-    if (model.size() < most_items && random() % 2 == 0) {
-      timeline.insert({time, number});
+    if (model.size() < most_items && random() % 5 < (number / 300 % 2 == 0 ? 4U : 1U)) {
+      timeline.insert({time, number}, memory);
       model.emplace(time, number);
     } else if (const auto next = model.lower_bound(time); next == model.end()) {
       ASSERT_EQ(timeline.first_from(time), nullptr);
+    } else if (random() % 4 == 0) {
+      timeline.change(*timeline.first_from(time)).number = next->second = number;
     } else {
       ASSERT_NE(timeline.first_from(time), nullptr);
       ASSERT_EQ(timeline.take(timeline.first_from(time)).number, next->second);
@@ -154,46 +176,58 @@ void check_timeline(std::size_t most_items) {
     ASSERT_EQ(timeline.size(), model.size());
 
     const auto [from, to] = std::minmax({some_time(), some_time()});
-    std::vector<int> visited;
     std::vector<int> wanted;
-    timeline.visit(from, to, [&](const Numbered& item) { visited.push_back(item.number); });
     for (auto at = model.lower_bound(from); at != model.upper_bound(to); ++at) wanted.push_back(at->second);
-    ASSERT_EQ(visited, wanted);
+    ASSERT_EQ(numbers_in(timeline, from, to), wanted);
+    if (random() % 7 != 0) continue;
+    save_into(restored, timeline, random() % 20 == 0, memory);
+    ASSERT_EQ(numbers_in(restored), numbers_in(timeline));
   }
 }
 
-TEST(Timeline, AgreesWithAMultimapInPlaceAndAsATree) {
-  for (const std::size_t most_items : {1U, 2U, 3U, 40U}) {
+TEST(Timeline, AgreesWithAMultimapInEveryFormAndWhenSaved) {
+  for (const std::size_t most_items : {1U, 2U, 3U, 12U, 60U}) {
+    check_timeline<0>(most_items);
     check_timeline<1>(most_items);
     check_timeline<2>(most_items);
   }
 }
 
-TEST(FoldingPolicy, KeepsFoldingWhileKeysRepeatButBoundsWhatItHolds) {
-  FoldingPolicy policy;
-  int flushes = 0;
-  std::size_t held = 0;
-  for (int batch = 0; batch < 10'000; ++batch) {
-    held += 100;
-    if (policy.folded(1000, 100)) {
-      policy.flushed(std::exchange(held, 0));
-      ++flushes;
-    }
-    ASSERT_TRUE(policy.folding());
-    ASSERT_LT(held, 262'144U);
+TEST(Timeline, AHotKeyIsSavedAsItChanges) {
+  StateMemory memory;
+  Timeline<Numbered, 1> timeline;
+  Timeline<Numbered, 1> restored;
+  for (int number = 0; number < 5000; ++number) timeline.insert({Time{Duration{number / 3}}, number}, memory);
+  EXPECT_GT(save_into(restored, timeline, false, memory), 5000 * 12U);
+  for (int number = 5000; number < 5010; ++number) {
+    timeline.take(timeline.first());
+    timeline.insert({Time{Duration{number / 3}}, number}, memory);
   }
-  EXPECT_EQ(flushes, 3);
+  EXPECT_LT(save_into(restored, timeline, false, memory), 20 * 12U);
+  EXPECT_EQ(numbers_in(restored), numbers_in(timeline));
 }
 
-TEST(FoldingPolicy, StopsWhenKeysAreNewAndTriesAgainLater) {
-  FoldingPolicy policy;
-  EXPECT_FALSE(policy.folded(131'071, 131'071));
-  EXPECT_TRUE(policy.folded(1, 1));
-  policy.flushed(131'072);
-  policy.forwarded(8'000'000);
-  EXPECT_FALSE(policy.folding());
-  policy.forwarded(1'000'000);
-  EXPECT_TRUE(policy.folding());
+TEST(Places, ChildrenSortByTheirIndexesWhereTheirParentStood) {
+  const std::vector<std::uint64_t> indexes{0, 1, 2, 3, 6, 7, 500, 1023};
+  std::vector<Place> places{{3, 0, 6}};
+  for (const std::uint64_t first : indexes) {
+    for (const std::uint64_t second : indexes) {
+      for (const std::uint64_t third : indexes)
+        places.push_back(child_place(child_place(child_place({3, 0, 7}, first), second), third));
+    }
+  }
+  places.push_back(child_place({3, 0, 8}, 1'000'000'000));
+  places.push_back({3, 0, 9});
+  EXPECT_EQ(std::ranges::adjacent_find(places, std::greater_equal{}), places.end());
+}
+
+TEST(Places, ThoseTooDeepToKeepTheirOrderStillDiffer) {
+  std::set<Place> places;
+  Place parent{1, 0, 1};
+  for (std::uint64_t depth = 0; depth < 100; ++depth) {
+    for (const std::uint64_t index : {0ULL, 1ULL, 1ULL << 30, 1ULL << 40}) ASSERT_TRUE(places.insert(child_place(parent, index)).second);
+    parent = child_place(parent, depth % 3);
+  }
 }
 
 }  // namespace

@@ -1,0 +1,118 @@
+// A record that waits in state, and how state that holds such records is saved and loaded. Not thread-safe.
+#pragma once
+
+#include <cstring>
+
+#include "weir/detail/assert.hpp"
+#include "weir/detail/state/heap_use.hpp"
+#include "weir/detail/state/packing.hpp"
+
+namespace weir::detail {
+
+/// As `save`, for what may hold the state layer's own types. Unless `whole` is set, they write only what has changed
+/// since they were last saved. They may also stop early and return false; then another entry must follow.
+template <class T>
+bool save_state(ByteWriter& out, T& value, bool whole) {
+  bool complete = true;
+  if constexpr (SavedAsAnother<T>) {
+    complete = value.save(out, whole);
+  } else if constexpr (RecordType<T>) {
+    for_each_field(value, [&](std::string_view, auto& field) { complete = save_state(out, field, whole) && complete; });
+  } else {
+    detail::save(out, value);
+  }
+  return complete;
+}
+
+/// Applies what `save_state` wrote to the value as the entries before had left it.
+template <class T>
+void load_state(ByteReader& in, T& value, StateMemory& memory) {
+  if constexpr (SavedAsAnother<T>) {
+    value.load(in, memory);
+  } else if constexpr (RecordType<T>) {
+    for_each_field(value, [&](std::string_view, auto& field) { load_state(in, field, memory); });
+  } else {
+    detail::load(in, value);
+  }
+}
+
+template <class T>
+class Stored {
+ public:
+  using WeirSavedAs = T;
+  using WeirHoldsValues = void;
+  static constexpr bool holds_heap = owns_heap<T>();
+
+  Stored() = default;
+  Stored(Sent<T>&& sent, const ByteWriter& /*bytes*/, StateMemory& /*memory*/) : value_(std::move(sent.value)) {}
+
+  /// The record, which may have been read into `scratch`.
+  const T& get(T& /*scratch*/) const { return value_; }
+  void copy_to(T& target) const { target = value_; }
+
+  void for_each_held(HeapWalk& walk) const { walk(value_); }
+  bool save(ByteWriter& out, bool /*whole*/) const {
+    detail::save(out, value_);
+    return true;
+  }
+  void load(ByteReader& in, StateMemory& /*memory*/) { detail::load(in, value_); }
+
+ private:
+  T value_{};
+};
+
+template <Packed T>
+class Stored<T> {
+ public:
+  using WeirSavedAs = T;
+  using WeirHoldsValues = void;
+  static constexpr bool holds_heap = false;
+
+  Stored() = default;
+  Stored(Sent<T>&& sent, const ByteWriter& bytes, StateMemory& memory) { keep(sent.range.in(bytes), memory); }
+  Stored(Stored&& other) noexcept : block_(std::exchange(other.block_, nullptr)) {}
+  Stored& operator=(Stored&& other) noexcept {
+    std::swap(block_, other.block_);
+    return *this;
+  }
+  ~Stored() {
+    if (block_ != nullptr) StateMemory::free(block_, sizeof(Size) + bytes().size());
+  }
+
+  const T& get(T& scratch) const {
+    copy_to(scratch);
+    return scratch;
+  }
+  void copy_to(T& target) const {
+    ByteReader in(bytes());
+    detail::load(in, target);
+  }
+
+  bool save(ByteWriter& out, bool /*whole*/) const {
+    block_ != nullptr ? out.append(bytes()) : detail::save(out, T{});
+    return true;
+  }
+  void load(ByteReader& in, StateMemory& memory) {
+    const std::string_view start = in.rest();
+    (void)detail::load<T>(in);
+    *this = {};
+    keep(start.substr(0, start.size() - in.rest().size()), memory);
+  }
+
+ private:
+  using Size = std::uint32_t;
+
+  [[nodiscard]] std::string_view bytes() const { return {block_ + sizeof(Size), *reinterpret_cast<Size*>(block_)}; }
+
+  void keep(std::string_view bytes, StateMemory& memory) {
+    assert_that(bytes.size() <= UINT32_MAX, "a record is smaller than 4 GiB");
+    block_ = static_cast<char*>(memory.allocate(sizeof(Size) + bytes.size()));
+    ::new (block_) Size(static_cast<Size>(bytes.size()));
+    std::memcpy(block_ + sizeof(Size), bytes.data(), bytes.size());
+  }
+
+  /// The size, and then the bytes.
+  char* block_ = nullptr;
+};
+
+}  // namespace weir::detail

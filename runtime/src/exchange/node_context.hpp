@@ -1,0 +1,45 @@
+// The runtime as one operator, or its senders, see it from one task.
+#pragma once
+
+#include <functional>
+
+#include "exchange/state_meter.hpp"
+#include "exchange/wiring.hpp"
+#include "weir/detail/stage.hpp"
+
+namespace weir::detail {
+
+/// Belongs to the task's lane.
+class NodeContext final : public OperatorContext {
+ public:
+  /// `write_late` takes a row for the `late` output.
+  NodeContext(JobContext& job, const Wiring& wiring, std::size_t node, std::size_t lane,
+              std::function<void(const Rows&)> write_late);
+
+  StateMeter& meter() { return meter_; }
+  [[nodiscard]] std::uint64_t late_count() const { return late_count_; }
+
+  OperatorState& state() override { return meter_.state(); }
+  [[nodiscard]] std::size_t work_quantum() const override { return job_.plan.sizes.work_quantum; }
+  [[nodiscard]] std::size_t cache_budget() const override;
+  [[nodiscard]] bool is_upserted() const override { return reaches_upserts(job_.graph(), node_); }
+  void warn(const std::string& text) override;
+
+  OriginalRecord describe(const Batch& batch, std::size_t index) override;
+  void report_late(const Stamp& stamp, OriginalRecord record) override;
+  void count_partly_late() override { metrics_.partly_late.add(1); }
+  void count_correction() override { metrics_.corrections.add(1); }
+
+ private:
+  static bool reaches_upserts(const Graph& graph, std::size_t node);
+
+  JobContext& job_;
+  std::size_t node_;
+  NodeMetrics& metrics_;
+  /// Empty if nothing looks at late records.
+  std::function<void(const Rows&)> write_late_;
+  std::uint64_t late_count_ = 0;
+  StateMeter meter_;
+};
+
+}  // namespace weir::detail
