@@ -2,7 +2,7 @@
 
 # weir_compile_as(TARGET KIND), where KIND is one of:
 #   per_record    as the type of build says
-#   setup         lightly optimised: code that runs at most once for each batch, commit or request
+#   setup         lightly optimised: the examples, and code that runs at most once for each batch, commit or request
 #   unoptimised   jobs that are built only to be tested
 #   test          the same, and it uses GoogleTest
 function(weir_compile_as target kind)

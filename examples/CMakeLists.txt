@@ -1,4 +1,4 @@
-# Built with weir's tests, or alone against an installed weir:
+# Built with weir, or alone against an installed weir:
 #   cmake -S examples -B build-examples -DCMAKE_PREFIX_PATH=~/weir
 cmake_minimum_required(VERSION 3.25)
 project(weir_examples LANGUAGES CXX)
@@ -11,6 +11,9 @@ endif()
 
 foreach(name IN ITEMS card_fraud silent_sensor top_pages)
   weir_add_job(${name} SOURCES ${name}/job.cpp)
+  if(NOT TARGET GTest::gtest_main)
+    continue()
+  endif()
   # With the plugin's object file, so that the job is compiled once.
   add_executable(${name}_test ${name}/job_test.cpp $<TARGET_OBJECTS:${name}>)
   target_link_libraries(${name}_test PRIVATE weir::weir GTest::gtest_main)

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 #include "weir/error.hpp"
 
 namespace weir::detail {
@@ -99,12 +101,14 @@ class SourceAdapter final : public Source {
 
   Partitions open(const SourceStart& start) override {
     source_->open(start.wake);
+    std::map<std::uint32_t, const PartitionPosition*> positions;
+    for (const PartitionPosition& saved : start.saved) positions.emplace(saved.number, &saved);
     Partitions partitions;
     for (std::uint32_t number = 0; number < source_->partitions(); ++number) {
       if (!start.port.shard.owns(number)) continue;
       auto partition = std::make_unique<CustomPartition>(*source_, start.port.name, number);
-      for (const PartitionPosition& saved : start.saved) {
-        if (saved.number != number) continue;
+      if (const auto found = positions.find(number); found != positions.end()) {
+        const PartitionPosition& saved = *found->second;
         if (saved.name != partition->name())
           throw Error(fmt::format("{} was being read, not the job's own source", saved.name));
         partition->seek(saved.position);

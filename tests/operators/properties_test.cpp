@@ -52,7 +52,8 @@ std::string describe(const JobSpec& spec, const RunSetup& setup) {
       text += fmt::format(", size {}, hop {}, offset {}, keyed {}, emit_empty {}", node.windows.size.count(),
                           node.windows.hop.count(), node.windows.offset.count(), node.keyed, node.emit_empty);
     }
-    if (node.kind == Kind::join) text += fmt::format(", {}..{}, upserted {}", node.join.lower.count(), node.join.upper.count(), node.upserted);
+    if (node.kind == Kind::join)
+      text += fmt::format(", {}..{}, upserted {}", node.join.lower.count(), node.join.upper.count(), node.upserted);
   }
   return text;
 }

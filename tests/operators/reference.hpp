@@ -204,7 +204,9 @@ class KeyJoin {
   void forget(Time horizon) {
     for (; !held_.empty() && held_.front().last_chance < horizon; held_.erase(held_.begin())) {
       const auto& [last_chance, is_right, event, matched] = held_.front();
-      if (matched || (options_.kind != JoinKind::full && options_.kind != (is_right ? JoinKind::right : JoinKind::left))) continue;
+      if (matched ||
+          (options_.kind != JoinKind::full && options_.kind != (is_right ? JoinKind::right : JoinKind::left)))
+        continue;
       result_.emit(is_right ? join_event(std::nullopt, event, options_) : join_event(event, std::nullopt, options_));
     }
   }

@@ -65,7 +65,8 @@ TEST(SameAnswer, RecordsOfOneInstantKeepTheirOrderThroughFlatMapsAndOperators) {
       for (const std::int64_t copies : nesting) events = multiplied(events, copies);
       count_in_order(events);
     };
-    for (const unsigned workers : {1U, 3U}) EXPECT_EQ(rows_of(build, workers), Lines{fmt::format(R"({{"value":{}}})", total)});
+    for (const unsigned workers : {1U, 3U})
+      EXPECT_EQ(rows_of(build, workers), Lines{fmt::format(R"({{"value":{}}})", total)});
   }
 }
 
@@ -79,17 +80,21 @@ TEST(SameAnswer, NaNsAndSignedZerosCountAlikeInAnyOrder) {
   const double nan = std::numeric_limits<double>::quiet_NaN();
   std::vector<Reading> readings;
   for (const double value : {nan, -nan, nan, 0.0, -0.0, 0.0, -0.0}) readings.push_back({Time{}, value});
-  const auto paired = [](const Reading& reading) { return std::pair(reading.value, std::signbit(reading.value) ? 0.0 : -0.0); };
+  const auto paired = [](const Reading& reading) {
+    return std::pair(reading.value, std::signbit(reading.value) ? 0.0 : -0.0);
+  };
   std::mt19937_64 random(1);
   for (unsigned round = 0; round < 20; ++round) {
     std::ranges::shuffle(readings, random);
     const auto build = [&](Job& job) {
       listed(job, Partitions<Reading>{readings})
           .window(tumbling(1s))
-          .aggregate("w", distinct(&Reading::value), min(&Reading::value), max(&Reading::value), distinct(paired), min(paired))
+          .aggregate("w", distinct(&Reading::value), min(&Reading::value), max(&Reading::value), distinct(paired),
+                     min(paired))
           .map([](const auto& row) {
             const auto [values, lowest, highest, pairs, lowest_pair] = row.value;
-            return fmt::format("{} {} {} {} {} {}", values, lowest, highest, pairs, lowest_pair.first, lowest_pair.second);
+            return fmt::format("{} {} {} {} {} {}", values, lowest, highest, pairs, lowest_pair.first,
+                               lowest_pair.second);
           })
           .output("out");
     };
@@ -105,7 +110,8 @@ struct AllIds {
   [[nodiscard]] std::int64_t result(const State& state) const { return std::ssize(state); }
 };
 
-void count_distinct_ids(Job& job, const std::vector<Event>& events, FixedWindows windows, Duration lateness, std::vector<Event>& rows) {
+void count_distinct_ids(Job& job, const std::vector<Event>& events, FixedWindows windows, Duration lateness,
+                        std::vector<Event>& rows) {
   listed(job, Partitions<Event>{events})
       .key_by(&Event::key)
       .window(windows, {.lateness = lateness})
@@ -147,7 +153,8 @@ TEST(GrowingAggregates, AreNotHeldOnceForEachSlice) {
   for (std::int64_t id = 0; id < 600; ++id) events.push_back(event_at(Time{Duration{id}}, 0, id));
   std::vector<Event> rows;
   JsonOutputs outputs;
-  detail::Plan plan = plan_of([&](Job& job) { count_distinct_ids(job, events, sliding(400us, 1us), 0s, rows); }, outputs, 1);
+  detail::Plan plan =
+      plan_of([&](Job& job) { count_distinct_ids(job, events, sliding(400us, 1us), 0s, rows); }, outputs, 1);
   plan.memory_limit = 2 << 20;  // A set for each slice would take 7 MB.
   run_on_threads(std::move(plan));
   EXPECT_EQ(std::ranges::max(rows, {}, &Event::id).id, 400);
@@ -173,7 +180,10 @@ TEST(BoundedWork, AStragglerCostsAFewMergesForEachRow) {
   events.push_back(event_at(Time{Duration{1000}}, 0, 0));
   std::int64_t merges = 0;
   const auto build = [&](Job& job) {
-    listed(job, Partitions<Event>{events}).window(sliding(1000us, 1us), {.lateness = 1000us}).aggregate("w", custom(Effort{&merges})).output("out");
+    listed(job, Partitions<Event>{events})
+        .window(sliding(1000us, 1us), {.lateness = 1000us})
+        .aggregate("w", custom(Effort{&merges}))
+        .output("out");
   };
   const Lines rows = rows_of(build, 1);
   EXPECT_THAT(rows, ::testing::Contains(::testing::HasSubstr(R"("change":"correction")")).Times(999));

@@ -108,7 +108,8 @@ Observed run_spec(const JobSpec& spec, const RunSetup& setup) {
   ManualClock clock;
   detail::Plan plan = plan_of([&](Job& job) { build_spec(spec, setup, observed, job); }, outputs, setup.workers);
   for (detail::OutputSpec& output : plan.graph.outputs) {
-    const bool upserted = output.kind == detail::OutputKind::rows && spec.nodes[std::stoul(output.name.substr(1))].upserted;
+    const bool upserted =
+        output.kind == detail::OutputKind::rows && spec.nodes[std::stoul(output.name.substr(1))].upserted;
     if (upserted) output.schema.key_fields = {1};
   }
   plan.sizes = setup.sizes;

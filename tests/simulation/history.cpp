@@ -103,7 +103,12 @@ class History {
 
   void run() try {
     FaultyDisk sound_disk(0);
-    const Status expected = live(make_plan(sound_disk), {}).value();
+    detail::Plan sound_plan = make_plan(sound_disk);
+    std::map<std::string, SinkLog> sound_logs;
+    for (detail::OutputSpec& output : sound_plan.graph.outputs) {
+      output.sink = std::make_shared<WatchedSink>(output.sink, sound_logs[output.name], [](const detail::Port&) {});
+    }
+    const Status expected = live(std::move(sound_plan), {}).value();
     const std::size_t whole_job_steps = steps_;
 
     for (auto lives = dice_.between(1, 12); lives > 0; --lives) {

@@ -106,6 +106,14 @@ void join_job(Job& job, const Knobs& knobs) {
   joined(left, input(job, "right", knobs), knobs).output("pairs");
 }
 
+/// Its output is upserted, so each key's rows must come in one order.
+void keyed_join_job(Job& job, const Knobs& knobs) {
+  const Events left = input(job, "left", knobs);
+  joined(left, input(job, "right", knobs), knobs)
+      .map([](const Event& pair) { return Digest{pair.key, pair.time, pair.value}; })
+      .output("latest_pairs", {.key = {"key"}});
+}
+
 void process_job(Job& job, const Knobs& knobs) { digested(input(job, "events", knobs), knobs).output("digests"); }
 
 void chain_job(Job& job, const Knobs& knobs) {
@@ -128,6 +136,7 @@ Scenario make_scenario(Dice& dice) {
                                      {"sliding", sliding_job, 1},
                                      {"session", session_job, 1},
                                      {"join", join_job, 2},
+                                     {"keyed join", keyed_join_job, 2},
                                      {"process", process_job, 1},
                                      {"chain", chain_job, 2}});
   const Knobs knobs{seconds{dice.pick({0, 1, 4})}, seconds{dice.pick({0, 3, 8})}, seconds{dice.between(3, 7)},
@@ -136,7 +145,7 @@ Scenario make_scenario(Dice& dice) {
                                 knobs.delay.count(), knobs.lateness.count(), knobs.size.count(), knobs.hop.count()),
                     define_job(kind.name, [=](Job& job) { kind.build(job, knobs); }),
                     {},
-                    {"windows", "digests"}};
+                    {"windows", "digests", "latest_pairs"}};
   for (int made = 0; made < kind.inputs; ++made) scenario.scripts.push_back(make_script(dice));
   return scenario;
 }

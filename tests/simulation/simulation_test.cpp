@@ -58,7 +58,7 @@ TEST(Simulation, ASeedReplaysItsHistory) {
   EXPECT_EQ(summary(first), summary(again));
 }
 
-TEST(Simulation, StrandsThatAllSleepAreAFailure) {
+TEST(Simulation, LoopsThatAllSleepAreAFailure) {
   struct Sleeper final : detail::Task {
     detail::Outcome step() noexcept override { return detail::Outcome::idle; }
   } sleeper;

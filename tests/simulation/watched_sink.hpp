@@ -36,6 +36,9 @@ class WatchedSink final : public detail::Sink {
     log_.open = false;
   }
 
+  /// As a table does, so that the order of a keyed output's rows is part of the answer.
+  [[nodiscard]] bool upserts() const override { return true; }
+
   void check(const detail::SinkStart& start) override {
     port_ = start.port;
     sink_->check(start);

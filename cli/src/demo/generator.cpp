@@ -18,15 +18,15 @@ struct Show {
 
 /// In both lists the first are by far the most wanted.
 constexpr std::array<Show, 8> demo_shows{{{"Monsoon Tour", 2499},
-                                           {"Cup Final", 1800},
-                                           {"Comedy Night", 799},
-                                           {"Ghazal Evening", 1200},
-                                           {"Indie Weekender", 999},
-                                           {"Jazz by the Bay", 1499},
-                                           {"Street Theatre", 349},
-                                           {"Puppet Matinee", 249}}};
+                                          {"Cup Final", 1800},
+                                          {"Comedy Night", 799},
+                                          {"Ghazal Evening", 1200},
+                                          {"Indie Weekender", 999},
+                                          {"Jazz by the Bay", 1499},
+                                          {"Street Theatre", 349},
+                                          {"Puppet Matinee", 249}}};
 constexpr std::array<std::string_view, 8> demo_cities{"Mumbai",  "Delhi", "Bengaluru", "Hyderabad",
-                                                       "Chennai", "Pune",  "Kolkata",   "Kochi"};
+                                                      "Chennai", "Pune",  "Kolkata",   "Kochi"};
 
 /// A rush at the opening, a second when more seats are released, and a steady trickle under both.
 double visitors_a_minute(Duration time) {

@@ -70,9 +70,9 @@ class Harness {
   [[nodiscard]] const std::vector<LateRecord>& late() const;
 
   /// Does all that was done so far again, with several numbers of workers and with a restart after every call, and
-  /// throws if any output's rows differ, or the order of one key's in an output that has a key. It finds state that is kept outside the job's operators or is missing from
-  /// a WEIR_RECORD, and aggregates that depend on order. A restart forgets how long an input has been silent, so
-  /// none is made next to `advance_clock`.
+  /// throws if any output's rows differ, or the order of one key's in an output that has a key. It finds state that is
+  /// kept outside the job's operators or is missing from a WEIR_RECORD, and aggregates that depend on order. A restart
+  /// forgets how long an input has been silent, so none is made next to `advance_clock`.
   void check_same_on_every_run() const;
 
  private:

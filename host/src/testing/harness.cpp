@@ -38,9 +38,9 @@ class Harness::Impl {
     const std::string how =
         workers.size() > 1 ? "with a restart after every call" : fmt::format("with {} workers", workers.front());
     for (const auto& [output, rows] : run_.rows) {
- compare(output, rows, again.rows.at(output), how);
- compare_order(output, run_.rows_by_key(output), again.rows_by_key(output), how);
-}
+      compare(output, rows, again.rows.at(output), how);
+      compare_order(output, run_.rows_by_key(output), again.rows_by_key(output), how);
+    }
   }
 
  private:
@@ -65,8 +65,10 @@ class Harness::Impl {
       const std::vector<std::string>& others = second.at(key);
       if (rows == others) continue;
       const auto [row, other] = std::ranges::mismatch(rows, others);
-      throw Error(fmt::format("output '{}' has the rows of the key {} in another order {}.\n  First difference: {} against {}\n"
-                              "  A table would hold: {} against {}", output, key, how, *row, *other, rows.back(), others.back()));
+      throw Error(
+          fmt::format("output '{}' has the rows of the key {} in another order {}.\n  First difference: {} against {}\n"
+                      "  A table would hold: {} against {}",
+                      output, key, how, *row, *other, rows.back(), others.back()));
     }
   }
 

@@ -161,7 +161,8 @@ void ScriptedRun::start(unsigned workers) {
   }
   for (OutputSpec& spec : plan.graph.outputs) {
     spec.sink = std::make_shared<WatchingSink>(
-        [this, &lines = rows[spec.name], &keys = keys_[spec.name], is_late = spec.kind == OutputKind::late](const Schema& schema, const void* row) {
+        [this, &lines = rows[spec.name], &keys = keys_[spec.name], is_late = spec.kind == OutputKind::late](
+            const Schema& schema, const void* row) {
           append_json_record(schema, row, lines.emplace_back());
           if (!schema.key_fields.empty()) keys.push_back(key_of(schema, row));
           if (is_late) late.push_back(late_record(schema, row));

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <chrono>
+#include <deque>  // Jobs that were written against the first release may count on it.
 #include <functional>
 #include <optional>
 #include <string>

@@ -60,8 +60,8 @@ class Context {
     if (time <= last_timer_ && timer_at(time) == nullptr) timers_.insert({time}, memory_);
   }
   void cancel_timer(Time time) {
- if (const detail::KeyTimer* timer = timer_at(time)) timers_.take(timer);
- }
+    if (const detail::KeyTimer* timer = timer_at(time)) timers_.take(timer);
+  }
   /// All of this key's.
   void cancel_timers() { timers_.clear(); }
   /// The timer fires only because the input has ended: no record was as late as its time.
@@ -94,7 +94,13 @@ class Context {
 
   Context(const Key& key, std::optional<State>& state, detail::KeyTimers& timers, detail::StateMemory& memory,
           std::tuple<detail::Emitter<Outputs>...>& outputs, const detail::Meta& meta, Time last_timer)
-      : key_(key), state_(state), timers_(timers), memory_(memory), outputs_(outputs), meta_(meta), last_timer_(last_timer) {}
+      : key_(key),
+        state_(state),
+        timers_(timers),
+        memory_(memory),
+        outputs_(outputs),
+        meta_(meta),
+        last_timer_(last_timer) {}
 
   [[nodiscard]] const detail::KeyTimer* timer_at(Time time) const {
     const detail::KeyTimer* const next = timers_.first_from(time);

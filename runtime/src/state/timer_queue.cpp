@@ -39,7 +39,9 @@ bool TimerQueue::collect(Time until) {
     // All that is below the highest digit to change is due, and so are the buckets which that digit passes.
     const unsigned top = level_of(target ^ now_);
     const std::size_t digit = (target >> (top * digit_bits)) % digits;
-    const auto take = [&](std::span<const Timer> timers) { for (const Timer& timer : timers) due_.emplace_back(timer); };
+    const auto take = [&](std::span<const Timer> timers) {
+      for (const Timer& timer : timers) due_.emplace_back(timer);
+    };
     for (unsigned level = 0; level < top; ++level) empty_buckets(level, ~std::uint64_t{0}, take);
     empty_buckets(top, (std::uint64_t{1} << digit) - 1, take);
 

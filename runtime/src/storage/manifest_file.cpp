@@ -12,7 +12,8 @@ namespace weir::detail {
 namespace {
 
 constexpr std::string_view manifest_magic = "weirckpt";
-constexpr std::uint32_t manifest_version = 1;
+/// Version 1 differs only in what the header and the state's shapes describe, so it needs no reader of its own.
+constexpr std::uint32_t manifest_version = 2;
 constexpr std::string_view data_file_prefix = "data-";
 
 void write_segment_list(ByteWriter& out, const std::vector<Segment>& segments) {
@@ -98,9 +99,9 @@ ManifestFile decode_manifest_file(std::string_view bytes, const std::string& pat
     throw_damaged_checkpoint(path, "it does not match its checksum");
   }
   ByteReader in(covered.substr(manifest_magic.size()));
-  if (const auto version = load<std::uint32_t>(in); version != manifest_version) {
-    throw Error(fmt::format("{} has checkpoint format version {}, and this release of weir reads version {}", path,
-                            version, manifest_version));
+  if (const auto version = load<std::uint32_t>(in); version == 0 || version > manifest_version) {
+    throw Error(fmt::format("{} has checkpoint format version {}, and this release of weir reads up to version {}",
+                            path, version, manifest_version));
   }
   try {
     return read_manifest_body(in);

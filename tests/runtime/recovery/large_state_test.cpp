@@ -55,7 +55,13 @@ TEST_F(LongRuns, NorForAllThatAStragglerCorrects) {
 
 using EmptyWindows = Rig;
 
-void count_all(Job& job) { events_of(job).window(tumbling(1ms), {.emit_empty = true}).aggregate("all", count()).filter([](const auto& row) { return row.value > 0; }).output("all"); }
+void count_all(Job& job) {
+  events_of(job)
+      .window(tumbling(1ms), {.emit_empty = true})
+      .aggregate("all", count())
+      .filter([](const auto& row) { return row.value > 0; })
+      .output("all");
+}
 
 TEST_F(EmptyWindows, OnlyAMillionFollowARecordWhateverTheRestarts) {
   script[0] = {event_at(0s, "a"), event_at(24h, "b"), event_at(24h + 3ms, "c")};
@@ -74,7 +80,8 @@ TEST_F(EmptyWindows, OnlyAMillionFollowARecordWhateverTheRestarts) {
   made += rows_made(Process(std::move(plan), clock).finish());
   EXPECT_EQ(made, 3 + 1'000'000 + 2U);
   EXPECT_EQ(sorted_rows("all").size(), 3U);
-  EXPECT_THAT(warnings, ::testing::ElementsAre(AllOf(HasSubstr("1970-01-01T00:00:00.000Z"), HasSubstr("1970-01-02T00:00:00.000Z"))));
+  EXPECT_THAT(warnings, ::testing::ElementsAre(
+                            AllOf(HasSubstr("1970-01-01T00:00:00.000Z"), HasSubstr("1970-01-02T00:00:00.000Z"))));
 }
 
 using ChangedJob = Rig;
@@ -83,9 +90,11 @@ TEST_F(ChangedJob, RowsOfANewOperatorThatAreBehindAnOldOneAreCountedAsLate) {
   for (int second = 0; second < 100; ++second) script[0].push_back(event_at(second * 1s, "a"));
   run_and_stop([](Job& job) { count_into_windows(events_of(job), tumbling(10s)); });
   for (const int second : {50, 89, 91, 130}) script[0].push_back(event_at(second * 1s, "b" + std::to_string(second)));
-  const Status status = start([](Job& job) {
-                          count_into_windows(events_of(job).key_by(&Event::key).deduplicate("new", 1ms, {.lateness = 1min}), tumbling(10s));
-                        }).finish();
+  const Status status =
+      start([](Job& job) {
+        count_into_windows(events_of(job).key_by(&Event::key).deduplicate("new", 1ms, {.lateness = 1min}),
+                           tumbling(10s));
+      }).finish();
   EXPECT_EQ(status.records_late, 2U);
   std::uint64_t counted = 0;
   for (const std::string& row : sorted_rows("windows")) counted += std::stoul(row.substr(row.rfind(',') + 1));
@@ -95,7 +104,9 @@ TEST_F(ChangedJob, RowsOfANewOperatorThatAreBehindAnOldOneAreCountedAsLate) {
 
 /// The left side has every record, and the right none. A key of "" is absent.
 void wait_for_partners(Job& job, JoinKind kind) {
-  const auto key_of = [](const Event& event) { return event.key.empty() ? std::nullopt : std::optional<std::string_view>(event.key); };
+  const auto key_of = [](const Event& event) {
+    return event.key.empty() ? std::nullopt : std::optional<std::string_view>(event.key);
+  };
   const Stream<Event> events = events_of(job);
   events.key_by(key_of)
       .join("pairs", events.filter([](const Event&) { return false; }).key_by(key_of), {.upper = 1h, .kind = kind})

@@ -39,6 +39,11 @@ void every_operator(Job& job) {
   keyed.process<Visits, Event>("visits", visit, leave, {.lateness = 5s}).output("visits");
 }
 
+constexpr int latest_version = 2;
+
+/// Every version's fixture was made from the first one's input.
+std::string saved_folder(int version) { return "../checkpoint-v" + std::to_string(version) + "/saved/"; }
+
 class StoredFormat : public Rig {
  protected:
   // The inputs' names are stored, and must not depend on where the source tree is.
@@ -78,31 +83,40 @@ class StoredFormat : public Rig {
            std::ranges::all_of(inspect().inputs[0].partitions, partly_read);
   }
 
+  int stored_version() { return contents(*files, "state/manifest.weir").at(std::string_view("weirckpt").size()); }
+
   std::filesystem::path original_directory = std::filesystem::current_path();
 };
 
-TEST_F(StoredFormat, Version1GoesOnToTheRowsOfAnUninterruptedRun) {
+TEST_F(StoredFormat, EveryVersionGoesOnToTheRowsOfAnUninterruptedRun) {
   const auto expected = rows_at_the_end();
-  files = detail::make_memory_files();
-  files->make_directory("state");
-  for (const auto& entry : std::filesystem::recursive_directory_iterator("saved")) {
-    if (!entry.is_regular_file()) continue;
-    put(*files, entry.path().lexically_relative("saved"), contents(detail::system_files(), entry.path()));
-  }
-  ASSERT_TRUE(holds_a_bit_of_everything());
   workers = 3;
-  EXPECT_EQ(rows_at_the_end(), expected);
+  for (int version = 1; version <= latest_version; ++version) {
+    SCOPED_TRACE(version);
+    const std::string saved = saved_folder(version);
+    files = detail::make_memory_files();
+    files->make_directory("state");
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(saved)) {
+      if (!entry.is_regular_file()) continue;
+      put(*files, entry.path().lexically_relative(saved), contents(detail::system_files(), entry.path()));
+    }
+    ASSERT_EQ(stored_version(), version);
+    ASSERT_TRUE(holds_a_bit_of_everything());
+    EXPECT_EQ(rows_at_the_end(), expected);
+    EXPECT_EQ(stored_version(), latest_version) << "the version that is written has no fixture";
+  }
 }
 
 TEST_F(StoredFormat, DISABLED_WriteAFixture) {
-  ASSERT_FALSE(std::filesystem::exists("saved")) << "a released fixture is never made again";
+  const std::string saved = saved_folder(latest_version);
+  ASSERT_FALSE(std::filesystem::exists(saved)) << "a released fixture is never made again";
   sizes.chunk_records = 6;
   detail::Plan plan = plan_over_files();
   plan.checkpoint_every = 2ms;
   Process process(std::move(plan), clock);
   process.run_until([&] { return holds_a_bit_of_everything(); });
-  std::filesystem::create_directories("saved/state");
-  for (const auto& [path, bytes] : all_files()) put(detail::system_files(), "saved/" + path, bytes);
+  std::filesystem::create_directories(saved + "state");
+  for (const auto& [path, bytes] : all_files()) put(detail::system_files(), saved + path, bytes);
 }
 
 }  // namespace

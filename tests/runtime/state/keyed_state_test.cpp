@@ -54,7 +54,8 @@ TEST(HeapBytes, AreThoseThatMallocHolds) {
   const auto expect_counted = [](auto container, auto add) {
     const auto in_use = [] { return static_cast<double>(mallinfo2().uordblks + mallinfo2().hblkhd); };
     const double before = in_use();
-    for (int number = 0; number < 20'000; ++number) add(container, number, std::string(number % 300 == 0 ? 5000 : 20, 'x'));
+    for (int number = 0; number < 20'000; ++number)
+      add(container, number, std::string(number % 300 == 0 ? 5000 : 20, 'x'));
     EXPECT_NEAR(static_cast<double>(heap_bytes(container)) / (in_use() - before), 1, 0.03);
   };
   const auto append = [](auto& items, int /*number*/, const std::string& text) { items.push_back(text); };
@@ -76,7 +77,8 @@ TEST(StateArray, KeepsItsItemsAsItGrowsAndShrinks) {
     for (const std::size_t size : {count, count / 5, count / 1000}) {
       array.resize(size);
       array.shrink();
-      for (std::size_t index = 0; index < size; index += 97) ASSERT_EQ(array[index], std::string(1, static_cast<char>(index)));
+      for (std::size_t index = 0; index < size; index += 97)
+        ASSERT_EQ(array[index], std::string(1, static_cast<char>(index)));
     }
   }
   EXPECT_LT(memory.bytes(), 300'000U);
@@ -162,7 +164,8 @@ TEST_F(Keyed, ACheckpointHoldsTheStateAtItsBarrierWhateverChangesWhileItIsWritte
   const auto change_some = [&](std::size_t changes, std::size_t keys) {
     for (; changes > 0; --changes) {
       const std::string key = key_of(random() % keys);
-      const auto change = [due = now + Duration{1 + random() % 300}, word = std::to_string(random() % 9)](Value& value) {
+      const auto change = [due = now + Duration{1 + random() % 300},
+                           word = std::to_string(random() % 9)](Value& value) {
         value.due = due;
         value.words.insert(word);
       };
@@ -190,7 +193,8 @@ TEST_F(Keyed, OneHotKeyAmongManyIsCountedInFull) {
   for (std::size_t key = 0; key < 2000; ++key) update(key_of(key), [](Value& value) { value.due = never_due; });
   const std::size_t before = state.memory().bytes();
   for (int word = 0; word < 20'000; ++word) {
-    update(key_of(1001), [&](Value& value) { value.words.insert(std::string(word < 100 ? 0 : 200, 'x') + std::to_string(word)); });
+    update(key_of(1001),
+           [&](Value& value) { value.words.insert(std::string(word < 100 ? 0 : 200, 'x') + std::to_string(word)); });
   }
   const std::size_t held = heap_bytes(*table->find(ref_of(key_of(1001), packer)));
   EXPECT_NEAR(static_cast<double>(state.memory().bytes() - before) / static_cast<double>(held), 0.97, 0.031);

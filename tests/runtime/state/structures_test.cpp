@@ -225,7 +225,8 @@ TEST(Places, ThoseTooDeepToKeepTheirOrderStillDiffer) {
   std::set<Place> places;
   Place parent{1, 0, 1};
   for (std::uint64_t depth = 0; depth < 100; ++depth) {
-    for (const std::uint64_t index : {0ULL, 1ULL, 1ULL << 30, 1ULL << 40}) ASSERT_TRUE(places.insert(child_place(parent, index)).second);
+    for (const std::uint64_t index : {0ULL, 1ULL, 1ULL << 30, 1ULL << 40})
+      ASSERT_TRUE(places.insert(child_place(parent, index)).second);
     parent = child_place(parent, depth % 3);
   }
 }

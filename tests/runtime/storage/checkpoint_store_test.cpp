@@ -189,10 +189,10 @@ TEST(StoreDamage, EveryFlippedBitCutAndLostFileIsNoticed) {
 
 TEST(StoreDamage, ALaterVersionIsNamed) {
   const auto files = sample_checkpoint();
-  std::string bytes("weirckpt\2\0\0\0anything", 20);
+  std::string bytes("weirckpt\3\0\0\0anything", 20);
   bytes += to_bytes<std::uint64_t>(XXH3_64bits(bytes.data(), bytes.size()));
   put(*files, std::string(manifest_path), bytes);
-  EXPECT_THAT([&] { CheckpointStore(*files, "state", exclusive); }, fails_with("state/manifest.weir", "version 2"));
+  EXPECT_THAT([&] { CheckpointStore(*files, "state", exclusive); }, fails_with("state/manifest.weir", "version 3"));
 }
 
 TEST(StoreDamage, MangledManifestsWithTrueChecksumsAreRefusedOrSound) {

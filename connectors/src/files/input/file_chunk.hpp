@@ -17,7 +17,7 @@ namespace weir::detail::decoding {
 
 /// Immutable. Chunks share it, since a followed file may be rotated while they are being decoded.
 struct TextOrigin {
-  [[nodiscard]] Framing framing() const { return csv ? csv->framing : Framing{}; }
+  [[nodiscard]] Framing framing() const { return layout->framing; }
 
   std::string name;
   Format format;

@@ -16,7 +16,11 @@ class CustomSink final : public Sink {
   void check(const SinkStart& start) override { resumed_ = start.resume.has_value(); }
   void open() override { sink_->open(resumed_); }
   void encode(const Rows& rows, std::string& out) const override {
-    sink_->encode({reinterpret_cast<const T*>(rows.data), rows.count}, out);
+    // `out` holds earlier batches, and a user's sink may count on an empty string.
+    thread_local std::string batch;
+    batch.clear();
+    sink_->encode({reinterpret_cast<const T*>(rows.data), rows.count}, batch);
+    out += batch;
   }
   void commit(Pending& rows) override { sink_->commit(rows); }
   void close(bool finished) override { sink_->close(finished); }

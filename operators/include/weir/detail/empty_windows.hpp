@@ -18,8 +18,8 @@ class EmptyWindows final : public StatePart {
   /// They begin with the first row, and so only in the one lane that has the records.
   void note_row(Time end);
   void note_empty_row(Time end, Time last_time);
-  /// The end of the next window that gets a row. `next` is that of the next window of all, and `next_filled` that of the
-  /// next with records, or plus infinity. `last_time` is the highest event time so far.
+  /// The end of the next window that gets a row. `next` is that of the next window of all, and `next_filled` that of
+  /// the next with records, or plus infinity. `last_time` is the highest event time so far.
   Time next_close(Time next, Time next_filled, Time watermark, Time last_time);
 
   void begin_save(bool everything) override;

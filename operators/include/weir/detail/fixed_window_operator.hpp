@@ -99,7 +99,8 @@ class FixedWindowOperator final : public Operator {
     const Content* const content = slice == slices_.items().end() ? nullptr : &slice->second.content;
     const auto emit = [&](const StoredKey<Key>& key, auto result) {
       // Some key groups may have come further than this lane before a restart.
-      if (end > resumed_.highest || end > resumed_.of_key(key.hash())) rows_.add_result(key.view(), start, end, result());
+      if (end > resumed_.highest || end > resumed_.of_key(key.hash()))
+        rows_.add_result(key.view(), start, end, result());
     };
 
     try {

@@ -152,7 +152,8 @@ template <class V, bool /*Nullable*/>
 struct DistinctFold : FoldSettings {
   using State = std::set<V, DistinctOrder>;
 
-  /// For a sliding window, which would otherwise copy a set for each row: a value leaves with the last slice that has it.
+  /// For a sliding window, which would otherwise copy a set for each row: a value leaves with the last slice that has
+  /// it.
   struct Sliding {
     using WeirHoldsValues = void;
     static constexpr bool holds_heap = true;

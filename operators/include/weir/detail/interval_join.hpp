@@ -32,8 +32,8 @@ struct JoinArrival {
 
   friend constexpr auto weir_fields(Tag<JoinArrival> /*record*/) {
     using Self = JoinArrival;
-    return std::tuple{WEIR_DETAIL_EXPAND(
-        WEIR_DETAIL_MEMBERS(Self, time, is_derived, place, is_right, event_time, tag, left, right))};
+    return std::tuple{
+        WEIR_DETAIL_EXPAND(WEIR_DETAIL_MEMBERS(Self, time, is_derived, place, is_right, event_time, tag, left, right))};
   }
 };
 
@@ -101,8 +101,9 @@ class JoinOperator final : public Operator {
     const Time horizon = held_back(frontier.watermark, lateness_);
     budget_ = quantum_;
     const bool done =
-        waiting_.expire(frontier.watermark, budget_,
-                        [&](const auto& key, Arrivals& arrivals) { join_waiting(key, arrivals, frontier.watermark); }) &&
+        waiting_.expire(
+            frontier.watermark, budget_,
+            [&](const auto& key, Arrivals& arrivals) { join_waiting(key, arrivals, frontier.watermark); }) &&
         left_.table.expire(horizon, budget_, [&](const auto& key, auto& held) { expire<true>(key, held, horizon); }) &&
         right_.table.expire(horizon, budget_, [&](const auto& key, auto& held) { expire<false>(key, held, horizon); });
     rows_.flush();

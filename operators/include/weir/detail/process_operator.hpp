@@ -85,12 +85,16 @@ class ProcessOperator final : public Operator {
   template <std::size_t... Index>
   ProcessOperator(Spec spec, [[maybe_unused]] std::span<Step* const> outputs, OperatorContext& context,
                   std::index_sequence<Index...> /*each output*/)
-      : spec_(std::move(spec)), quantum_(context.work_quantum()), outputs_(*outputs[Index]...), table_(context.state(), {}) {}
+      : spec_(std::move(spec)),
+        quantum_(context.work_quantum()),
+        outputs_(*outputs[Index]...),
+        table_(context.state(), {}) {}
 
   bool accept(std::size_t /*inlet*/, Parcel& erased) override {
     auto& parcel = static_cast<typename Spec::Routing::Parcel&>(erased);
     update_each(table_, parcel, [&](auto& item, Entry& entry) {
-      entry.pending.insert({item.time, item.tag, {std::move(item.record), parcel.bytes, table_.memory()}}, table_.memory());
+      entry.pending.insert({item.time, item.tag, {std::move(item.record), parcel.bytes, table_.memory()}},
+                           table_.memory());
     });
     return true;
   }
@@ -101,7 +105,8 @@ class ProcessOperator final : public Operator {
     // Else a timer that always sets another would keep the job from ending.
     last_timer_ = horizon == plus_infinity ? last_time : plus_infinity;
     budget_ = 4 * quantum_;
-    const bool done = table_.expire(horizon, budget_, [&](const KeyRef<Key>& key, Entry& entry) { run(key, entry, horizon); });
+    const bool done =
+        table_.expire(horizon, budget_, [&](const KeyRef<Key>& key, Entry& entry) { run(key, entry, horizon); });
     std::apply([](auto&... output) { (output.flush(), ...); }, outputs_);
     return done;
   }
@@ -162,7 +167,8 @@ class ProcessFactory final : public OperatorFactory {
   }
   std::unique_ptr<Sender> make_sender(std::size_t /*inlet*/, std::span<Parcel* const> parcels,
                                       OperatorContext& context) const override {
-    return std::unique_ptr<Sender>(new typename Spec::Sending(spec_.key_of, spec_.options.lateness, {}, parcels, context));
+    return std::unique_ptr<Sender>(new
+                                   typename Spec::Sending(spec_.key_of, spec_.options.lateness, {}, parcels, context));
   }
   std::unique_ptr<Operator> make_operator(std::span<Step* const> outputs, OperatorContext& context) const override {
     return std::unique_ptr<Operator>(

@@ -11,8 +11,8 @@
 
 namespace weir::detail {
 
-/// Slides any one aggregate without subtracting. The newer slices have one total. For the older ones it keeps totals from
-/// some slice on, and works out the next from those as the window moves.
+/// Slides any one aggregate without subtracting. The newer slices have one total. For the older ones it keeps totals
+/// from some slice on, and works out the next from those as the window moves.
 template <class Part>
 class TwoStacks {
  public:

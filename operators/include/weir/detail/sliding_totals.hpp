@@ -16,7 +16,8 @@ struct Subtotal {
   bool any = false;
 };
 
-/// A slice on the older stack of `FlatSlidingTotals` has, for each entry, its key's total over that stack's later slices.
+/// A slice on the older stack of `FlatSlidingTotals` has, for each entry, its key's total over that stack's later
+/// slices.
 template <class Spec>
 using WindowSlices = SlicedState<typename Spec::Key, typename Spec::State, StateArray<Subtotal<typename Spec::State>>>;
 

@@ -46,9 +46,10 @@ std::weak_ordering compare_parts(const T& left, const T& right) {
   } else if constexpr (FixedWidth<T> || std::is_same_v<T, std::string>) {
     order = std::compare_weak_order_fallback(left, right);
   } else if constexpr (RecordType<T>) {
-    std::apply([&](const auto&... members) { (then(left.*members.pointer, right.*members.pointer), ...); }, members_of<T>);
+    std::apply([&](const auto&... members) { (then(left.*members.pointer, right.*members.pointer), ...); },
+               members_of<T>);
   } else if constexpr (is_optional<T>) {
-    left && right ? then(*left, *right) : then(left.has_value(), right.has_value());
+    left&& right ? then(*left, *right) : then(left.has_value(), right.has_value());
   } else if constexpr (Container<T>) {
     order = std::lexicographical_compare_three_way(left.begin(), left.end(), right.begin(), right.end(),
                                                    compare_parts<Exact, typename T::value_type>);
@@ -59,7 +60,8 @@ std::weak_ordering compare_parts(const T& left, const T& right) {
   } else if constexpr (is_variant<T>) {
     then(left.index(), right.index());
     [&]<std::size_t... Index>(std::index_sequence<Index...>) {
-      ((left.index() == Index && right.index() == Index ? then(std::get<Index>(left), std::get<Index>(right)) : void()), ...);
+      ((left.index() == Index && right.index() == Index ? then(std::get<Index>(left), std::get<Index>(right)) : void()),
+       ...);
     }(std::make_index_sequence<std::variant_size_v<T>>{});
   }
   return order;

@@ -215,10 +215,10 @@ template <class T>
       for_each_field(defaults, [&]<class Value>(std::string_view name, Value& field) {
         value.clear();
         if constexpr (SavedAsAnother<Value>) {
- field.save(value, true);
- } else {
- detail::save(value, field);
- }
+          field.save(value, true);
+        } else {
+          detail::save(value, field);
+        }
         add_child(shape, shape_of<Value>, name, value.view());
       });
     } else if constexpr (is_optional<T>) {

@@ -36,7 +36,7 @@ struct Sizes {
   std::size_t chunk_records = 0;
   /// Messages in each queue.
   std::size_t queue_capacity = 0;
-  /// Records that a partition may send beyond the lowest before it is paused.
+  /// Records that the partitions of inputs which meet may, between them, send beyond the lowest.
   std::size_t records_ahead = 0;
   /// Bytes that an output holds in memory.
   std::size_t output_bytes = 0;

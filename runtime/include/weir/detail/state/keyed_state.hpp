@@ -164,7 +164,9 @@ class KeyedState final : public StatePart, KeyTable<K, Timed<V>> {
     erased_.release();
   }
 
-  [[gnu::noinline]] void write(std::size_t entry) { write((*this)[entry].key, (*this)[entry].value.state, saves_whole_); }
+  [[gnu::noinline]] void write(std::size_t entry) {
+    write((*this)[entry].key, (*this)[entry].value.state, saves_whole_);
+  }
 
   void write(const StoredKey<K>& key, V& value, bool whole) {
     for (bool complete = false; !complete; whole = false) {

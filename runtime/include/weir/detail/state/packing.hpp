@@ -22,9 +22,9 @@ constexpr bool lists_every_member(std::index_sequence<Index...> /*listed*/) {
     constexpr bool all_its_own = []<class... Owners, class... Values>(const std::tuple<Member<Owners, Values>...>&) {
       return (std::is_same_v<Owners, T> && ...);
     }(members_of<T>);
-    return all_its_own && requires { T{(void(Index), AnyMember{})...}; } &&
-           !requires { T{(void(Index), AnyMember{})..., AnyMember{}}; } &&
-           !requires { T{(void(Index), AnyMember{})..., {}}; };
+    return all_its_own && requires { T{(void(Index), AnyMember{})...}; } && !requires {
+      T{(void(Index), AnyMember{})..., AnyMember{}};
+    } && !requires { T{(void(Index), AnyMember{})..., {}}; };
   } else {
     return false;
   }

@@ -27,7 +27,8 @@ struct Slicing {
   Duration offset;
 };
 
-/// A `Content` for each slice that has any, in time order. One is made from the memory, and `clear` readies it for reuse.
+/// A `Content` for each slice that has any, in time order. One is made from the memory, and `clear` readies it for
+/// reuse.
 template <class Content>
 class SliceMap {
  public:

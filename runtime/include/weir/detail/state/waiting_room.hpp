@@ -40,7 +40,8 @@ class WaitingRoom final : public StatePart {
   }
 
   [[gnu::cold]] void begin_save(bool /*everything*/) override {
-    for (const Waiting& waiting : heap_) detail::save(begin_entry(hash_key(waiting.straggler.item.key)), waiting.straggler);
+    for (const Waiting& waiting : heap_)
+      detail::save(begin_entry(hash_key(waiting.straggler.item.key)), waiting.straggler);
   }
   [[gnu::cold]] void load_entry(ByteReader& in) override { add(detail::load<Straggler>(in)); }
 

@@ -1,0 +1,1 @@
+weir_add_test(allocations_test AS_USER)
