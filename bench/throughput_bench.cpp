@@ -87,8 +87,6 @@ void run_counting_messages(benchmark::State& state, const detail::JobDefinition&
     state.counters["queues"].value += static_cast<double>(node.queues);
     state.counters["pooled_batches"].value += static_cast<double>(node.batches);
     state.counters["messages_per_1000"].value += static_cast<double>(node.messages) / thousands;
-    state.counters["bare_marks_per_1000"].value += static_cast<double>(node.empty_messages) / thousands;
-    state.counters["empty_polls_per_1000"].value += static_cast<double>(node.empty_polls) / thousands;
   }
 }
 

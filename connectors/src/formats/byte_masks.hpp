@@ -15,6 +15,8 @@
 /// The sanitizers' runtimes are not ready when the loader does so.
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 #define WEIR_FOR_EACH_PROCESSOR [[gnu::target_clones("arch=x86-64-v3", "default")]]
+#define WEIR_WITH_AVX2 gnu::target("avx2,bmi,bmi2,lzcnt,popcnt,pclmul")
+#include <immintrin.h>
 #else
 #define WEIR_FOR_EACH_PROCESSOR
 #endif
@@ -67,6 +69,12 @@ class Bytes64 {
     return (find_from(0, byte) | find_from(16, byte) | find_from(32, byte) | find_from(48, byte)) & valid_;
   }
 
+  /// Bit `n` of the result is the parity of bits 0 to `n`.
+  static std::uint64_t running_parity(std::uint64_t bits) {
+    for (unsigned shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
+    return bits;
+  }
+
  private:
   [[nodiscard]] std::uint64_t find_from(std::size_t first, char byte) const {
     return std::uint64_t{mask_of(load<Bytes16>(bytes_ + first) == static_cast<unsigned char>(byte))} << first;
@@ -75,5 +83,47 @@ class Bytes64 {
   const char* bytes_;
   std::uint64_t valid_;
 };
+
+#ifdef WEIR_WITH_AVX2
+/// As `Bytes64`, in half the instructions.
+class WideBytes64 {
+ public:
+  [[WEIR_WITH_AVX2]] WideBytes64(const char* bytes, std::size_t available)
+      : low_(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes))),
+        high_(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes + 32))),
+        valid_(low_bits(available)) {}
+
+  [[nodiscard, WEIR_WITH_AVX2]] std::uint64_t find(char byte) const {
+    const __m256i wanted = _mm256_set1_epi8(byte);
+    const auto low = static_cast<std::uint32_t>(_mm256_movemask_epi8(_mm256_cmpeq_epi8(low_, wanted)));
+    const auto high = static_cast<std::uint32_t>(_mm256_movemask_epi8(_mm256_cmpeq_epi8(high_, wanted)));
+    return (low | std::uint64_t{high} << 32) & valid_;
+  }
+
+  [[WEIR_WITH_AVX2]] static std::uint64_t running_parity(std::uint64_t bits) {
+    const __m128i product = _mm_clmulepi64_si128(_mm_cvtsi64_si128(static_cast<long long>(bits)), _mm_set1_epi8(-1), 0);
+    return static_cast<std::uint64_t>(_mm_cvtsi128_si64(product));
+  }
+
+ private:
+  __m256i low_;
+  __m256i high_;
+  std::uint64_t valid_;
+};
+
+template <class Scan>
+[[WEIR_WITH_AVX2, gnu::flatten]] void scan_with_avx2(const Scan& scan) {
+  scan.template operator()<WideBytes64>();
+}
+#endif
+
+/// Calls `scan<Bytes>()` with the widest kind of `Bytes64` that the processor has.
+template <class Scan>
+void with_widest_bytes(const Scan& scan) {
+#ifdef WEIR_WITH_AVX2
+  if (__builtin_cpu_supports("x86-64-v3") && __builtin_cpu_supports("pclmul")) return scan_with_avx2(scan);
+#endif
+  scan.template operator()<Bytes64>();
+}
 
 }  // namespace weir::detail::decoding

@@ -12,6 +12,7 @@
 
 #include "formats/text.hpp"
 #include "formats/time_reader.hpp"
+#include "weir/detail/reuse.hpp"
 #include "weir/internal/field_access.hpp"
 
 namespace weir::detail::decoding {
@@ -127,30 +128,6 @@ template <class T>
   return value.has_value();
 }
 
-/// Copies `size` bytes, from one to two times `Piece`, as two pieces that overlap.
-template <std::size_t Piece>
-[[gnu::always_inline]] inline void copy_both_ends(const char* from, std::size_t size, char* into) {
-  std::memcpy(into, from, Piece);
-  std::memcpy(into + size - Piece, from + size - Piece, Piece);
-}
-
-/// Records are reused, so the string often has the right size already, and `assign` is two calls deep.
-[[gnu::always_inline]] inline void assign_text(std::string_view text, std::string& value) {
-  const std::size_t size = text.size();
-  if (value.size() > size) {
-    value.erase(size);
-  } else if (value.size() < size) {
-    value.append(text.data(), size - value.size());
-  }
-  if (size >= 16 && size <= 32) {
-    copy_both_ends<16>(text.data(), size, value.data());
-  } else if (size >= 8 && size < 16) {
-    copy_both_ends<8>(text.data(), size, value.data());
-  } else {
-    text.copy(value.data(), size);
-  }
-}
-
 template <class T>
 std::string expectation_of(const FieldReader& reader, std::string_view text) {
   if constexpr (AnyNumber<T>) {
@@ -206,26 +183,15 @@ bool FieldReader::read_as(FieldReader& reader, std::string_view text, DecimalMar
 template <>
 bool FieldReader::read_as<std::string>(FieldReader& reader, std::string_view text, DecimalMark /*decimal*/,
                                        void* record) {
-  std::string* const value = reader.field_.optional ? reader.optional_text(!text.empty(), record)
-                                                    : &field_slot<std::string>(reader.field_, record);
-  if (value != nullptr) assign_text(text, *value);
-  return true;
-}
-
-std::string* FieldReader::optional_text(bool present, void* record) {
-  // More than a chunk's records. Without a bound, a thread that met mostly absent values would hoard others' strings.
-  constexpr std::size_t most_spare_texts = 1 << 14;
-  std::optional<std::string>& held = optional_field<std::string>(field_, record);
-  if (held && !present) {
-    if (spare_texts_.size() < most_spare_texts) spare_texts_.push_back(std::move(*held));
-    held.reset();
-  } else if (!held && present && spare_texts_.empty()) {
-    held.emplace();
-  } else if (!held && present) {
-    held.emplace(std::move(spare_texts_.back()));
-    spare_texts_.pop_back();
+  const Field& field = reader.field_;
+  if (!field.optional) {
+    assign_text(field_slot<std::string>(field, record), text);
+  } else if (text.empty()) {
+    make_absent(optional_field<std::string>(field, record));
+  } else {
+    assign_text(make_present(optional_field<std::string>(field, record)), text);
   }
-  return held ? &*held : nullptr;
+  return true;
 }
 
 FieldReader::FieldReader(Field field, std::shared_ptr<const TimeReader> times)

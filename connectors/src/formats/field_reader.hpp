@@ -31,15 +31,11 @@ class FieldReader {
  private:
   template <class T>
   static bool read_as(FieldReader& reader, std::string_view text, DecimalMark decimal, void* record);
-  /// Makes an optional text field present or absent. Null if it is absent.
-  std::string* optional_text(bool present, void* record);
 
   Field field_;
   std::shared_ptr<const TimeReader> times_;
   bool (*read_)(FieldReader&, std::string_view, DecimalMark, void*) = nullptr;
   IsoTimeReader iso_times_;
-  /// The strings of optional fields that became absent, so that the next to become present need not allocate.
-  std::vector<std::string> spare_texts_;
 };
 
 std::vector<FieldReader> make_field_readers(const Schema& schema, const std::shared_ptr<const TimeReader>& times);

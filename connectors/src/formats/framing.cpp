@@ -7,16 +7,6 @@
 namespace weir::detail::decoding {
 namespace {
 
-/// Bit `n` of the result is the parity of bits 0 to `n`.
-std::uint64_t running_parity(std::uint64_t bits) {
-  bits ^= bits << 1;
-  bits ^= bits << 2;
-  bits ^= bits << 4;
-  bits ^= bits << 8;
-  bits ^= bits << 16;
-  return bits ^ bits << 32;
-}
-
 std::uint64_t lowest_bit(std::uint64_t bits) { return bits & (0 - bits); }
 std::size_t bits_through_highest(std::uint64_t bits) { return static_cast<std::size_t>(std::bit_width(bits)); }
 
@@ -35,28 +25,28 @@ std::size_t bits_through_highest(std::uint64_t bits) { return static_cast<std::s
   }
 }
 
-bool starts_cell(std::string_view text, std::size_t offset, Framing framing) {
+[[gnu::noinline]] bool starts_cell(std::string_view text, std::size_t offset, Framing framing) {
   while (offset > 0 && text[offset - 1] == ' ') --offset;
   return offset == 0 || text[offset - 1] == framing.separator || text[offset - 1] == framing.line_end;
 }
 
 }  // namespace
 
-[[gnu::always_inline]] inline std::uint64_t QuoteTracker::inside(std::string_view padded, std::size_t offset,
-                                                                 std::uint64_t quotes, Framing framing) {
+template <class Bytes>
+std::uint64_t QuoteTracker::inside(std::string_view padded, std::size_t offset, const Bytes& bytes, Framing framing) {
+  std::uint64_t quotes = bytes.find('"');
   if (quotes == 0) return open_;
-  const Bytes64 bytes(padded.data() + offset, padded.size() - offset);
   std::uint64_t may_open = (bytes.find(framing.separator) | bytes.find(framing.line_end)) << 1;
   if (after_close_ == offset) may_open |= 1;
 
   // Suppose that every quote counts, then strike out, from the left, each that would open in the middle of a cell.
-  std::uint64_t quoted = running_parity(quotes) ^ open_;
+  std::uint64_t quoted = Bytes::running_parity(quotes) ^ open_;
   while (const std::uint64_t doubtful = lowest_bit(quotes & quoted & ~may_open & ~((quotes & ~quoted) << 1))) {
     if (starts_cell(padded, offset + static_cast<std::size_t>(std::countr_zero(doubtful)), framing)) {
       may_open |= doubtful;
     } else {
       quotes ^= doubtful;
-      quoted = running_parity(quotes) ^ open_;
+      quoted = Bytes::running_parity(quotes) ^ open_;
     }
   }
   if (const std::uint64_t closing = quotes & ~quoted) after_close_ = offset + bits_through_highest(closing);
@@ -64,15 +54,24 @@ bool starts_cell(std::string_view text, std::size_t offset, Framing framing) {
   return quoted;
 }
 
-WEIR_FOR_EACH_PROCESSOR void RecordCutter::scan(std::string_view padded, Framing framing, std::size_t max_records,
-                                                std::size_t single_lines_until) {
+void RecordCutter::scan(std::string_view padded, Framing framing, std::size_t max_records,
+                        std::size_t single_lines_until) {
+  with_widest_bytes([=, this]<class Bytes>() {
+    RecordCutter copy = *this;  // So that its members can stay in registers.
+    copy.scan_with<Bytes>(padded, framing, max_records, single_lines_until);
+    *this = copy;
+  });
+}
+
+template <class Bytes>
+void RecordCutter::scan_with(std::string_view padded, Framing framing, std::size_t max_records,
+                             std::size_t single_lines_until) {
   std::size_t records = records_;
   std::size_t cut = bytes_;
   for (std::size_t offset = scanned_; offset < padded.size() && records < max_records && !forbidden_; offset += 64) {
-    const Bytes64 bytes(padded.data() + offset, padded.size() - offset);
+    const Bytes bytes(padded.data() + offset, padded.size() - offset);
     std::uint64_t ends = bytes.find(framing.line_end);
-    const std::uint64_t quoted =
-        framing.separator == 0 ? 0 : ends & quotes_.inside(padded, offset, bytes.find('"'), framing);
+    const std::uint64_t quoted = framing.separator == 0 ? 0 : ends & quotes_.inside(padded, offset, bytes, framing);
     if (quoted != 0) [[unlikely]] {
       ends ^= quoted;
       forbidden_ = offset + static_cast<std::size_t>(std::countr_zero(quoted)) < single_lines_until;
@@ -90,7 +89,12 @@ WEIR_FOR_EACH_PROCESSOR void RecordCutter::scan(std::string_view padded, Framing
   bytes_ = cut;
 }
 
-WEIR_FOR_EACH_PROCESSOR void CsvIndex::build(std::string_view padded, Framing framing) {
+void CsvIndex::build(std::string_view padded, Framing framing) {
+  with_widest_bytes([=, this]<class Bytes>() { build_with<Bytes>(padded, framing); });
+}
+
+template <class Bytes>
+void CsvIndex::build_with(std::string_view padded, Framing framing) {
   QuoteTracker quotes;
   std::size_t cells = 0;
   std::size_t rows = 0;
@@ -98,11 +102,10 @@ WEIR_FOR_EACH_PROCESSOR void CsvIndex::build(std::string_view padded, Framing fr
   for (std::size_t offset = 0; offset < padded.size(); offset += 64) {
     constexpr std::size_t room = 66;
     if (cell_starts_.size() < cells + room) cell_starts_.resize(cells + cells / 2 + room);
-    const Bytes64 bytes(padded.data() + offset, padded.size() - offset);
-    const std::uint64_t quote_bits = bytes.find('"');
+    const Bytes bytes(padded.data() + offset, padded.size() - offset);
     const std::uint64_t line_ends = bytes.find(framing.line_end);
     const std::uint64_t separators = bytes.find(framing.separator);
-    const std::uint64_t quoted = quotes.inside(padded, offset, quote_bits, framing);
+    const std::uint64_t quoted = quotes.inside(padded, offset, bytes, framing);
     const std::uint64_t cell_ends = (line_ends | separators) & ~quoted;
     list_bits(cell_ends, static_cast<std::uint32_t>(offset + 1), &cell_starts_[cells + 1]);
     cells += count_bits(cell_ends);

@@ -18,9 +18,9 @@ struct Framing {
 /// of a cell, so `5" nail` is plain text.
 class QuoteTracker {
  public:
-  /// Which of the next 64 bytes, those from `offset`, lie in quotes. `quotes` marks the quotes among them. It is
-  /// inlined into the scans of framing.cpp, which have found the same bytes already.
-  inline std::uint64_t inside(std::string_view padded, std::size_t offset, std::uint64_t quotes, Framing framing);
+  /// Which of the next 64 bytes, those from `offset`, lie in quotes. It is defined in framing.cpp, for its scans alone.
+  template <class Bytes>
+  std::uint64_t inside(std::string_view padded, std::size_t offset, const Bytes& bytes, Framing framing);
 
  private:
   /// All ones in quotes.
@@ -42,6 +42,9 @@ class RecordCutter {
   [[nodiscard]] bool met_forbidden_line_end() const { return forbidden_; }
 
  private:
+  template <class Bytes>
+  void scan_with(std::string_view padded, Framing framing, std::size_t max_records, std::size_t single_lines_until);
+
   QuoteTracker quotes_;
   std::size_t scanned_ = 0;
   std::size_t records_ = 0;
@@ -87,6 +90,8 @@ class CsvIndex {
   [[nodiscard]] bool has_quoted_line_ends() const { return quoted_line_ends_; }
 
  private:
+  template <class Bytes>
+  void build_with(std::string_view padded, Framing framing);
   void find_rows(std::size_t cells, char line_end);
 
   const char* text_ = nullptr;

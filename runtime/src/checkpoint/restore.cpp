@@ -5,6 +5,7 @@
 #include <random>
 
 #include "weir/detail/stage.hpp"
+#include "weir/internal/parallel.hpp"
 #include "weir/internal/shape_conversion.hpp"
 
 namespace weir::detail {
@@ -135,18 +136,28 @@ class OperatorReader {
     LaneLoader::Conversion conversion;
     if (saved_shape != encode_shape(wanted))
       conversion = std::make_shared<const std::pair<Shape, Shape>>(decode_shape(saved_shape), wanted);
-    std::string bytes;
+    std::vector<PinnedSegment> segments;
+    std::uint64_t total_bytes = 0;
     for (std::size_t old_lane = 0; old_lane < restored_.saved.workers; ++old_lane) {
       for (const Segment& segment : chain_of(*store_.latest(), operator_chain(name, old_lane, lifetime))) {
         if (segment.size == 0) ByteReader::malformed();
-        const PinnedSegment pinned = store_.pin(segment);
-        pinned.read(bytes);
-        std::vector<bool> needed(lanes.size());
-        for_each_run(bytes,
-                     [&](std::size_t group, std::string_view) { needed[lane_of_group(group, lanes.size())] = true; });
-        for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
-          if (needed[lane]) lanes[lane].parts.push_back({pinned, lifetime, conversion});
-        }
+        segments.push_back(store_.pin(segment));
+        total_bytes += segment.size;
+      }
+    }
+    constexpr std::uint64_t least_bytes_worth_threads = 4 << 20;
+    std::vector needed(segments.size(), std::vector<bool>(lanes.size()));
+    for_each_in_parallel(segments.size(), total_bytes < least_bytes_worth_threads ? segments.size() : 1,
+                         [&](std::size_t index) {
+                           std::string bytes;
+                           segments[index].read(bytes);
+                           for_each_run(bytes, [&](std::size_t group, std::string_view) {
+                             needed[index][lane_of_group(group, lanes.size())] = true;
+                           });
+                         });
+    for (std::size_t index = 0; index < segments.size(); ++index) {
+      for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
+        if (needed[index][lane]) lanes[lane].parts.push_back({segments[index], lifetime, conversion});
       }
     }
   }

@@ -16,7 +16,10 @@ class Execution::Impl {
       : plan_(with_defaults(std::move(plan))),
         job_(plan_),
         outputs_(make_outputs(plan_)),
-        wiring_{outputs_, {plan_.graph.nodes.size(), plan_.lanes()}, {}},
+        wiring_{outputs_,
+                {plan_.graph.nodes.size(), plan_.lanes()},
+                std::vector<ProgressBoard>(plan_.graph.nodes.size()),
+                {}},
         control_(job_.control.add_blocking_loop()),
         scheduler_(job_),
         created_at_(job_.uptime()) {}

@@ -37,7 +37,7 @@ OperatorTask::OperatorTask(JobContext& job, Wiring& wiring, BarrierReports& repo
   for (Step* head : downstream_.heads()) {
     taps_.push_back(std::make_unique<CallbackStep>([this, head](const Batch& batch) {
       Time last = last_emitted_;
-      for (std::size_t i = 0; i < batch.size; ++i) last = std::max(last, batch.meta[i].time);
+      for (const Meta& meta : std::span(batch.meta(), batch.size)) last = std::max(last, meta.time);
       last_emitted_ = last;
       head->push(batch);
     }));
@@ -55,7 +55,7 @@ Outcome OperatorTask::work() try {
 }
 
 void OperatorTask::start() {
-  in_.emplace(wiring_.in_edges[node_index_][lane_], metrics_);
+  in_.emplace(wiring_.in_edges[node_index_][lane_], wiring_.progress[node_index_], metrics_);
   operator_ = node_.stateful->make_operator(tap_pointers_, downstream_.context(node_index_));
 }
 
@@ -74,6 +74,7 @@ Outcome OperatorTask::save_and_process() {
     saver_->save_some();
     metrics_.longest_pause.raise(job().uptime() - began);
     metrics_.busy.add(job().uptime() - began);
+    if (!state_.may_change()) return Outcome::worked;
   }
   const bool ready = ending_ ? downstream_.drained() : downstream_.ready();
   if ((ready && !ending_ && process()) || saves) return Outcome::worked;
@@ -88,8 +89,8 @@ bool OperatorTask::process() {
   if (phase_ == Phase::none && !catches_up && !next_envelope()) return false;
 
   const Uptime began = job().uptime();
-  // Twice round the edges: it outruns its producers, and still lets the worker's other tasks have a turn.
-  for (std::size_t left = 2 * in_->size();
+  // A few rounds of the edges: it outruns its producers, and still lets the worker's other tasks have a turn.
+  for (std::size_t left = 3 * in_->size();
        !catches_up && handle_envelope() && in_->barrier().id == 0 && --left > 0 && next_envelope();) {
   }
   if (catches_up) advance();

@@ -10,8 +10,8 @@
 namespace weir::detail {
 namespace {
 
-// A lane with no records passes on progress reports at most this often, times the number of lanes. Each progress is a
-// message to every lane, so this keeps what a trickle costs one worker the same however many there are.
+// A lane with no records posts its progress at most this often, times the number of lanes. A round of posts wakes
+// every lane, so this keeps what a trickle costs one worker the same however many there are.
 constexpr Uptime bare_progress_interval = std::chrono::microseconds{10};
 
 std::vector<StreamId> input_streams(const Scheduler& scheduler) {

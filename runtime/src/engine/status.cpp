@@ -19,8 +19,6 @@ NodeStatus node_status(const JobContext& job, const Wiring& wiring, std::size_t 
     status.state_bytes += metrics.state_bytes.get();
     status.watermark = std::min(status.watermark, metrics.watermark.get());
     status.messages += metrics.messages.get();
-    status.empty_messages += metrics.empty_messages.get();
-    status.empty_polls += metrics.empty_polls.get();
     status.busy_seconds += to_seconds(metrics.busy.get());
     if (!started) continue;
     for (const auto& edge : wiring.in_edges[node][lane]) {

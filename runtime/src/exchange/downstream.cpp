@@ -12,7 +12,12 @@ class Downstream::Channel {
  public:
   Channel(JobContext& job, Wiring& wiring, std::size_t lane, std::size_t root, std::size_t node, std::size_t inlet,
           OperatorContext& context)
-      : root_(root), node_index_(node), node_(job.graph().nodes[node]) {
+      : root_(root),
+        node_index_(node),
+        node_(job.graph().nodes[node]),
+        control_(job.control),
+        board_(wiring.progress[node]),
+        sender_number_(board_.add_sender()) {
     for (std::size_t target = 0; target < job.lanes(); ++target) {
       auto edge = std::make_unique<Edge>(*node_.stateful, inlet, job.plan.sizes.queue_capacity,
                                          *job.control.workers()[lane], *job.control.workers()[target]);
@@ -34,34 +39,41 @@ class Downstream::Channel {
       fail_in(node_);
     }
 
-    const bool news = barrier.id != 0 || progress.frontier != sent_;
-    assert_that(progress.frontier.watermark >= sent_.watermark, "a watermark never falls");
-    sent_ = progress.frontier;
+    assert_that(progress.frontier.watermark >= progress_.frontier.watermark, "a watermark never falls");
+    progress_ = progress;
     for (std::size_t target = 0; target < edges_.size(); ++target) {
       Parcel* full =
           parcels_[target]->empty() ? nullptr : std::exchange(parcels_[target], edges_[target]->empty_parcel());
-      if (full == nullptr && !news) continue;
-      edges_[target]->send({full, progress, barrier});
-      may_be_held_back_ = true;
+      if (full == nullptr && barrier.id == 0) continue;
+      held_back_ = !edges_[target]->send({full, progress, barrier}) || held_back_;
     }
+    post_progress();
   }
 
   bool drain() {
-    if (!may_be_held_back_) return true;
-    may_be_held_back_ = false;
-    for (Edge* edge : edges_) may_be_held_back_ = !edge->drain() || may_be_held_back_;
-    return !may_be_held_back_;
+    if (!std::exchange(held_back_, false)) return true;
+    for (Edge* edge : edges_) held_back_ = !edge->drain() || held_back_;
+    post_progress();
+    return !held_back_;
   }
 
  private:
+  void post_progress() {
+    if (!held_back_ && posted_ != progress_) board_.post(sender_number_, posted_ = progress_, control_.workers());
+  }
+
   std::size_t root_;
   std::size_t node_index_;
   const Node& node_;
+  const JobControl& control_;
+  ProgressBoard& board_;
+  std::size_t sender_number_;
   std::vector<Edge*> edges_;
   std::vector<Parcel*> parcels_;
   std::unique_ptr<Sender> sender_;
-  Stamp sent_;
-  bool may_be_held_back_ = false;
+  Progress progress_;
+  Progress posted_;
+  bool held_back_ = false;
 };
 
 Downstream::Downstream(JobContext& job, Wiring& wiring, std::size_t lane, const std::vector<StreamId>& roots,
@@ -121,7 +133,7 @@ Step& Downstream::build_node(Path path, std::size_t node, std::size_t inlet) {
     case NodeKind::output:
       outputs_.push_back(spec.index);
       return own<CallbackStep>([this, output = spec.index](const Batch& batch) {
-        write(output, {static_cast<const std::byte*>(batch.values), batch.meta, batch.size});
+        write(output, {static_cast<const std::byte*>(batch.values), batch.meta(), batch.size});
       });
     case NodeKind::input:
       break;

@@ -37,8 +37,10 @@ bool Edge::try_push(const Envelope& envelope) {
   return true;
 }
 
-void Edge::send(const Envelope& envelope) {
-  if (!held_back_.empty() || !try_push(envelope)) held_back_.push_back(envelope);
+bool Edge::send(const Envelope& envelope) {
+  if (held_back_.empty() && try_push(envelope)) return true;
+  held_back_.push_back(envelope);
+  return false;
 }
 
 bool Edge::drain() {

@@ -41,7 +41,7 @@ void NodeContext::warn(const std::string& text) {
 
 OriginalRecord NodeContext::describe(const Batch& batch, std::size_t index) {
   if (!write_late_) return {};
-  const Meta& meta = batch.meta[index];
+  const Meta& meta = batch.meta()[index];
   if (batch.origin == nullptr) return {"an operator's row of " + format_time(meta.time), {}};
   return {batch.origin->where(meta.stamp.place), batch.origin->original_json(meta.stamp.place)};
 }

@@ -51,7 +51,8 @@ class Restamp final : public Step {
   Restamp(Step& next, Change change) : next_(next), change_(change) {}
 
   void push(const Batch& batch) override {
-    for (std::size_t i = 0; i < batch.size; ++i) change_(meta_[i] = batch.meta[i]);
+    const Meta* const meta = batch.meta();
+    for (std::size_t i = 0; i < batch.size; ++i) change_(meta_[i] = meta[i]);
     next_.push({batch.values, meta_.data(), batch.size, batch.origin});
   }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "commits/output.hpp"
+#include "exchange/progress_board.hpp"
 #include "job/per_lane.hpp"
 #include "weir/internal/edge.hpp"
 
@@ -14,6 +15,8 @@ struct Wiring {
   Outputs& outputs;
   /// By node and lane: the edges that lead to it.
   PerLane<std::vector<std::unique_ptr<Edge>>> in_edges;
+  /// By node.
+  std::vector<ProgressBoard> progress;
   /// By node: the watermark that a restart found it at.
   std::vector<Time> resumed_at;
 };

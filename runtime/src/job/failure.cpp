@@ -34,8 +34,8 @@ std::string current_message() {
 void fail_at(Time event_time) { fail_with_suffix("event time " + format_time(event_time)); }
 
 void fail_at(const Batch& batch, std::size_t index) {
-  if (batch.origin == nullptr) fail_at(batch.meta[index].time);
-  fail_with_suffix(batch.origin->where(batch.meta[index].stamp.place));
+  if (batch.origin == nullptr) fail_at(batch.meta()[index].time);
+  fail_with_suffix(batch.origin->where(batch.meta()[index].stamp.place));
 }
 
 void fail_in(const Node& node) {

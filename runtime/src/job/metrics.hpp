@@ -26,8 +26,6 @@ struct alignas(64) NodeMetrics {
   Count keys;
   Count state_bytes;
   Count messages;
-  Count empty_messages;
-  Count empty_polls;
   Metric<Time> watermark{minus_infinity};
   Metric<Uptime> busy;
   Metric<Uptime> longest_pause;

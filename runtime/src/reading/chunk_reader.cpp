@@ -92,36 +92,67 @@ void ChunkReader::push(const ChunkStart& start, Step& head) {
       continue;
     }
     const std::size_t count = std::min(batch_capacity, end - first);
-    stamp(first, count, state);
-    head.push({data_ + first * stride_, meta_.data(), count, this});
+    batch_ = {.start = state, .first = first, .count = count};
+    survey_batch();
+    head.push({data_ + first * stride_, nullptr, count, this});
+    state.stamp.watermark = bounds.watermark;
+    state.newest = bounds.latest;
     first += count;
   }
 }
 
-void ChunkReader::stamp(std::size_t first, std::size_t count, ChunkStart& state) {
-  const std::uint32_t partition = state.stamp.place.partition;
-  if (meta_[0].stamp.place.partition != partition) {
-    for (Meta& meta : meta_) meta.stamp.place.partition = partition;
-  }
-  std::uint64_t position = first_position_ + first;
-  Time watermark = state.stamp.watermark;
-  Time newest = state.newest;
-  const std::span batch = std::span(meta_).first(count);
+Duration ChunkReader::delay() const {
+  // One that is longer than all of time holds the watermark, with no branch in a loop.
+  return input_.rules.held ? latest_time - minus_infinity : input_.rules.delay;
+}
+
+void ChunkReader::survey_batch() {
+  const Time watermark = batch_.start.stamp.watermark;
+  Time newest = batch_.start.newest;
   if (input_.rules.by_clock) {
-    for (Meta& meta : batch) meta = {newest, {watermark, {partition, 0, position++}}};
     bounds = {newest, newest, watermark};
     return;
   }
 
-  // A delay longer than all of time holds the watermark, with no branch in the loop.
-  const Duration delay = input_.rules.held ? latest_time - minus_infinity : input_.rules.delay;
-  const std::byte* field = data_ + first * stride_ + time_offset_;
-  const std::size_t stride = stride_;
   DisorderMetrics& disorder = disorder_;
+  const std::byte* field = data_ + batch_.first * stride_ + time_offset_;
+  const std::size_t stride = stride_;
+  const std::size_t count = batch_.count;
   Duration worst{};
-  double total = 0;
+  std::uint64_t total = 0;
+  std::uint64_t overflows = 0;
+  for (std::size_t index = 0; index < count; ++index, field += stride) {
+    const Time time = *reinterpret_cast<const Time*>(field);
+    newest = std::max(newest, time);
+    const Duration behind = newest - time;
+    disorder.count(behind);
+    worst = std::max(worst, behind);
+    overflows += __builtin_add_overflow(total, static_cast<std::uint64_t>(behind.count()), &total) ? 1 : 0;
+  }
+  disorder.worst.raise(worst);
+  disorder.total_microseconds.add(static_cast<double>(total) + 0x1p64 * static_cast<double>(overflows));
+  bounds = {std::max(batch_.start.newest, time_of(batch_.first)) - worst, newest,
+            newest > batch_.start.newest ? std::max(watermark, newest - delay()) : watermark};
+}
 
-#pragma GCC unroll 4
+const Meta* ChunkReader::stamp_records() {
+  if (std::exchange(batch_.is_stamped, true)) return meta_.data();
+  const std::uint32_t partition = batch_.start.stamp.place.partition;
+  if (meta_[0].stamp.place.partition != partition) {
+    for (Meta& meta : meta_) meta.stamp.place.partition = partition;
+  }
+  std::uint64_t position = first_position_ + batch_.first;
+  Time watermark = batch_.start.stamp.watermark;
+  Time newest = batch_.start.newest;
+  const std::span batch = std::span(meta_).first(batch_.count);
+  if (input_.rules.by_clock) {
+    for (Meta& meta : batch) meta = {newest, {watermark, {partition, 0, position++}}};
+    return meta_.data();
+  }
+
+  const Duration lag = delay();
+  const std::byte* field = data_ + batch_.first * stride_ + time_offset_;
+  const std::size_t stride = stride_;
   for (Meta& meta : batch) {
     const Time time = *reinterpret_cast<const Time*>(field);
     field += stride;
@@ -131,18 +162,10 @@ void ChunkReader::stamp(std::size_t first, std::size_t count, ChunkStart& state)
     // A branch, since a new newest time is either rare or the rule.
     if (time > newest) {
       newest = time;
-      watermark = std::max(watermark, time - delay);
+      watermark = std::max(watermark, time - lag);
     }
-    const Duration behind = newest - time;
-    disorder.count(behind);
-    worst = std::max(worst, behind);
-    total += static_cast<double>(behind.count() * 4);
   }
-  disorder.worst.raise(worst);
-  disorder.total_microseconds.add(total / 4);
-  bounds = {std::max(state.newest, meta_[0].time) - worst, newest, watermark};
-  state.stamp.watermark = watermark;
-  state.newest = newest;
+  return meta_.data();
 }
 
 }  // namespace weir::detail

@@ -27,14 +27,24 @@ class ChunkReader final : public Origin {
   std::string original_json(const Place& place) override {
     return chunk_->original_json(place.position - first_position_);
   }
+  const Meta* stamp_records() override;
 
  private:
+  struct BatchInHand {
+    ChunkStart start;
+    std::size_t first = 0;
+    std::size_t count = 0;
+    bool is_stamped = false;
+  };
+
   [[nodiscard]] Time time_of(std::size_t index) const {
     return *reinterpret_cast<const Time*>(data_ + index * stride_ + time_offset_);
   }
   Time check_times();
   Time reject_wrong_times(Time now);
-  void stamp(std::size_t first, std::size_t count, ChunkStart& state);
+  [[nodiscard]] Duration delay() const;
+  /// Finds the batch's bounds, and counts its disorder.
+  void survey_batch();
 
   const Input& input_;
   const Clock& clock_;
@@ -48,6 +58,7 @@ class ChunkReader final : public Origin {
   /// The indexes of decoded records whose time is wrong, ascending.
   std::vector<std::size_t> skipped_;
   std::uint64_t first_position_ = 0;
+  BatchInHand batch_;
   std::array<Meta, batch_capacity> meta_;
 };
 

@@ -42,9 +42,13 @@ std::size_t OperatorState::changed_entries() const {
 void OperatorState::begin_save(bool everything) {
   for (StatePart* part : lasting_.parts) part->begin_save(everything);
   for (StatePart* part : transient_.parts) part->begin_save(true);
+  may_change_ = false;
 }
 
-bool OperatorState::save_some() { return std::ranges::all_of(lasting_.parts, &StatePart::save_some); }
+bool OperatorState::save_some() {
+  may_change_ = may_change_ || std::ranges::all_of(lasting_.parts, &StatePart::save_first);
+  return may_change_ && std::ranges::all_of(lasting_.parts, &StatePart::save_some);
+}
 
 void OperatorState::load(std::string_view entries, StatePart::Lifetime lifetime) {
   const std::vector<StatePart*>& parts = group(lifetime).parts;

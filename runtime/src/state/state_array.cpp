@@ -26,7 +26,7 @@ void ArrayMemory::resize(std::size_t wanted, std::size_t kept, std::size_t item_
       bytes_ = bytes;
       return;
     }
-    mapped_bytes = bytes * (bytes <= std::size_t{1} << 28 ? 8 : 2);
+    mapped_bytes = std::max(bytes * (bytes <= std::size_t{1} << 28 ? 8 : 2), std::size_t{128} << 20);
     data = map_pages(mapped_bytes, true);
   }
 

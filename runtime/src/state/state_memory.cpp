@@ -19,6 +19,7 @@ namespace weir::detail {
 namespace {
 
 constexpr std::size_t line_bytes = 64;
+constexpr std::uint16_t page_bytes = 4 << 10;
 constexpr std::size_t slab_bytes = 16 << 10;
 constexpr std::size_t slabs_in_region = huge_page_bytes / slab_bytes;
 constexpr std::size_t largest_in_slab = 1024;
@@ -48,9 +49,10 @@ class StateMemory::Slabs {
   void* allocate(std::size_t size) {
     Slab* slab = open_[size / 16];
     if (slab == nullptr) slab = &open_slab(size);
-    void* const block = slab->freed != nullptr ? slab->freed : std::exchange(slab->fresh, slab->fresh + size);
+    void* const block = slab->freed != nullptr ? slab->freed : take_fresh(*slab);
     ASAN_UNPOISON_MEMORY_REGION(block, size);
     if (block == slab->freed) slab->freed = *static_cast<void**>(block);
+    prefetch(slab->freed != nullptr ? slab->freed : slab->fresh + 64);
     if (++slab->live == slab->capacity) unlink(*slab);
     return block;
   }
@@ -77,9 +79,23 @@ class StateMemory::Slabs {
     std::uint32_t live = 0;
     /// It is in `open_`, and has room.
     bool is_open = false;
+    /// Its pages that have been touched, so that a small state does not count as whole slabs.
+    std::uint16_t counted_bytes = 0;
     Slab* previous = nullptr;
     Slab* next = nullptr;
   };
+
+  void* take_fresh(Slab& slab) {
+    if (slab.fresh + slab.size > reinterpret_cast<char*>(&slab) + slab.counted_bytes) {
+      memory_.add(page_bytes);
+      slab.counted_bytes += page_bytes;
+    }
+    return std::exchange(slab.fresh, slab.fresh + slab.size);
+  }
+
+  static std::uint16_t counted_bytes_of(const char* spare) {
+    return reinterpret_cast<const Slab*>(spare)->counted_bytes;
+  }
 
   void link(Slab& slab) {
     slab.is_open = true;
@@ -95,17 +111,15 @@ class StateMemory::Slabs {
   }
 
   Slab& open_slab(std::size_t size) {
-    if (spare_.empty()) {
-      if (absent_.empty()) add_region();
-      memory_.add(slab_bytes);
-      spare_.push_back(absent_.back());
-      absent_.pop_back();
-    }
-    char* const start = spare_.back();
-    spare_.pop_back();
+    if (spare_.empty() && absent_.empty()) add_region();
+    const std::uint16_t counted_bytes = spare_.empty() ? 0 : counted_bytes_of(spare_.back());
+    std::vector<char*>& empty_slabs = spare_.empty() ? absent_ : spare_;
+    char* const start = empty_slabs.back();
+    empty_slabs.pop_back();
     ++in_use_;
     const auto capacity = static_cast<std::uint32_t>((slab_bytes - sizeof(Slab)) / size);
     Slab& slab = *::new (start) Slab{this, static_cast<std::uint32_t>(size), capacity, start + sizeof(Slab)};
+    slab.counted_bytes = counted_bytes;
     link(slab);
     return slab;
   }
@@ -117,7 +131,7 @@ class StateMemory::Slabs {
     spare_.reserve(room * slabs_in_region);
     absent_.reserve(room * slabs_in_region);
     // A huge page is resident whole once it is touched, which would be much for a small state.
-    char* const region = regions_.emplace_back(map_pages(huge_page_bytes, regions_.size() >= 4));
+    char* const region = regions_.emplace_back(map_pages(huge_page_bytes, regions_.size() >= 2));
     for (std::size_t slab = slabs_in_region; slab > 0; --slab) absent_.push_back(region + (slab - 1) * slab_bytes);
   }
 
@@ -129,13 +143,13 @@ class StateMemory::Slabs {
   }
 
   void discard_spares() {
+    for (const char* spare : spare_) memory_.remove(counted_bytes_of(spare));
     std::ranges::sort(spare_);
     for (std::size_t first = 0, end = 1; first < spare_.size(); first = end++) {
       while (end < spare_.size() && spare_[end] == spare_[end - 1] + slab_bytes) ++end;
       discard_pages(spare_[first], (end - first) * slab_bytes);
     }
     absent_.insert(absent_.end(), spare_.rbegin(), spare_.rend());
-    memory_.remove(spare_.size() * slab_bytes);
     spare_.clear();
   }
 

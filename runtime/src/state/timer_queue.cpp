@@ -17,6 +17,9 @@ void TimerQueue::empty_buckets(unsigned level, std::uint64_t which, Consume cons
     const Bucket bucket =
         std::exchange(buckets_[level * digits + static_cast<std::size_t>(std::countr_zero(left))], {});
     for (Block* block = bucket.first; block != nullptr;) {
+      for (std::size_t line = 0; block->next != nullptr && line < sizeof(Block); line += 64) {
+        prefetch(reinterpret_cast<const char*>(block->next) + line);
+      }
       consume(block == bucket.first ? std::span<const Timer>(block->timers.data(), bucket.free)
                                     : std::span<const Timer>(block->timers));
       StateMemory::free(std::exchange(block, block->next), sizeof(Block));
@@ -39,9 +42,7 @@ bool TimerQueue::collect(Time until) {
     // All that is below the highest digit to change is due, and so are the buckets which that digit passes.
     const unsigned top = level_of(target ^ now_);
     const std::size_t digit = (target >> (top * digit_bits)) % digits;
-    const auto take = [&](std::span<const Timer> timers) {
-      for (const Timer& timer : timers) due_.emplace_back(timer);
-    };
+    const auto take = [&](std::span<const Timer> timers) { due_.append(timers); };
     for (unsigned level = 0; level < top; ++level) empty_buckets(level, ~std::uint64_t{0}, take);
     empty_buckets(top, (std::uint64_t{1} << digit) - 1, take);
 

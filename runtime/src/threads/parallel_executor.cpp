@@ -6,18 +6,11 @@
 #include <thread>
 
 #include "threads/cores.hpp"
+#include "threads/thread_sanitizer.hpp"
 #include "weir/internal/task.hpp"
 
 namespace weir::detail {
 namespace {
-
-#if defined(__SANITIZE_THREAD__)
-constexpr bool under_thread_sanitizer = true;
-#elif defined(__has_feature)
-constexpr bool under_thread_sanitizer = __has_feature(thread_sanitizer);
-#else
-constexpr bool under_thread_sanitizer = false;
-#endif
 
 // About what parking and waking cost, so a busy job seldom sleeps and a quiet one wastes little.
 constexpr Uptime spin_before_parking = std::chrono::microseconds{30};

@@ -10,7 +10,7 @@
 
 namespace weir::detail {
 
-/// `T` is trivially copyable, and made of whole 64-bit words with no padding.
+/// `T` is trivially copyable, and its size is a whole number of 64-bit words.
 template <class T>
 class alignas(64) SeqLock {
  public:

@@ -84,9 +84,9 @@ TEST_F(EmptyWindows, OnlyAMillionFollowARecordWhateverTheRestarts) {
                             AllOf(HasSubstr("1970-01-01T00:00:00.000Z"), HasSubstr("1970-01-02T00:00:00.000Z"))));
 }
 
-using ChangedJob = Rig;
+using JobWithANewOperator = Rig;
 
-TEST_F(ChangedJob, RowsOfANewOperatorThatAreBehindAnOldOneAreCountedAsLate) {
+TEST_F(JobWithANewOperator, RowsOfANewOperatorThatAreBehindAnOldOneAreCountedAsLate) {
   for (int second = 0; second < 100; ++second) script[0].push_back(event_at(second * 1s, "a"));
   run_and_stop([](Job& job) { count_into_windows(events_of(job), tumbling(10s)); });
   for (const int second : {50, 89, 91, 130}) script[0].push_back(event_at(second * 1s, "b" + std::to_string(second)));

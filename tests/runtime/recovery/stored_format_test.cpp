@@ -110,11 +110,15 @@ TEST_F(StoredFormat, EveryVersionGoesOnToTheRowsOfAnUninterruptedRun) {
 TEST_F(StoredFormat, DISABLED_WriteAFixture) {
   const std::string saved = saved_folder(latest_version);
   ASSERT_FALSE(std::filesystem::exists(saved)) << "a released fixture is never made again";
-  sizes.chunk_records = 6;
-  detail::Plan plan = plan_over_files();
-  plan.checkpoint_every = 2ms;
-  Process process(std::move(plan), clock);
-  process.run_until([&] { return holds_a_bit_of_everything(); });
+  for (int attempt = 0; attempt == 0 || !holds_a_bit_of_everything(); ++attempt) {
+    ASSERT_LT(attempt, 100);
+    files = detail::make_memory_files();
+    sizes.chunk_records = 2 + attempt % 5;
+    detail::Plan plan = plan_over_files();
+    plan.checkpoint_every = 200us * (1 + attempt / 5);
+    Process process(std::move(plan), clock);
+    process.run_until([&] { return holds_a_bit_of_everything() || process.done(); });
+  }
   std::filesystem::create_directories(saved + "state");
   for (const auto& [path, bytes] : all_files()) put(detail::system_files(), saved + path, bytes);
 }

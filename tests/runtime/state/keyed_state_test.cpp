@@ -181,8 +181,10 @@ TEST_F(Keyed, ACheckpointHoldsTheStateAtItsBarrierWhateverChangesWhileItIsWritte
     if (everything) chain.entries.clear();
     state.begin_save(everything);
     for (bool done = false; !done; change_some(2, 60)) {
-      done = state.save_some();
-      chain.hand_on();
+      do {
+        done = state.save_some();
+        chain.hand_on();
+      } while (!state.may_change());
     }
     ASSERT_NO_FATAL_FAILURE(expect_chain_holds(at_barrier)) << "barrier " << barrier;
     ASSERT_EQ(table->entries(), model.size());

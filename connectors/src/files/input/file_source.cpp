@@ -11,6 +11,7 @@
 #include "files/input/followed_file.hpp"
 #include "weir/error.hpp"
 #include "weir/internal/connectors.hpp"
+#include "weir/internal/parallel.hpp"
 
 namespace weir::detail {
 namespace decoding {
@@ -125,12 +126,14 @@ class FileSource final : public Source {
 
   Partitions open_finite(const std::vector<PartitionPosition>& saved) {
     const auto files = match_files(saved);
-    Partitions partitions;
-    for (const auto& [file, partition] : files) {
-      partitions.push_back(is_pipe_path(file.path)
-                               ? open_pipe(input_, file, partition)
-                               : open_finite_file(input_, file, partition, files.size() <= most_files_kept_open));
-    }
+    Partitions partitions(files.size());
+    // Opening a file reads its header, which adds up when there are thousands.
+    for_each_in_parallel(files.size(), has_pipes_ ? files.size() : most_files_kept_open, [&](std::size_t index) {
+      const auto& [file, partition] = files[index];
+      partitions[index] = is_pipe_path(file.path)
+                              ? open_pipe(input_, file, partition)
+                              : open_finite_file(input_, file, partition, files.size() <= most_files_kept_open);
+    });
     return partitions;
   }
 

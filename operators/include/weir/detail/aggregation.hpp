@@ -18,6 +18,10 @@ using Owned = std::conditional_t<std::is_same_v<std::decay_t<V>, std::string_vie
 template <class Selector, class T>
 using Selected = Owned<std::invoke_result_t<const Selector&, const T&>>;
 
+/// Whether an aggregate depends on where each record stands in event time.
+template <class Part>
+concept ReadsMeta = Part::reads_meta;
+
 /// Feeds a fold the value that a selector picks from each record, if there is one.
 template <class T, class Selector, template <class, bool> class FoldOf>
 class OverValues {
@@ -27,6 +31,7 @@ class OverValues {
  public:
   using Fold = FoldOf<Value, nullable>;
   using State = typename Fold::State;
+  static constexpr bool reads_meta = ReadsMeta<Fold>;
   /// Whether it has a result for a window with no records.
   static constexpr bool covers_empty = nullable || !is_optional<decltype(std::declval<Fold>().result(State{}))>;
 
@@ -95,6 +100,7 @@ struct Ranking {
    public:
     /// Best first.
     using State = std::vector<Ranked>;
+    static constexpr bool reads_meta = true;
     static constexpr bool covers_empty = true;
 
     Bound(Selector selector, const FoldSettings& settings)
@@ -164,6 +170,7 @@ class Aggregation {
   using State = std::tuple<typename Parts::State...>;
   using Result = std::conditional_t<sizeof...(Parts) == 1, std::tuple_element_t<0, Results>, Results>;
   static constexpr bool covers_empty = (Parts::covers_empty && ...);
+  static constexpr bool reads_meta = (ReadsMeta<Parts> || ...);
 
   explicit Aggregation(Parts... parts) : parts_(std::move(parts)...) {}
 

@@ -6,6 +6,7 @@
 
 #include "weir/detail/places.hpp"
 #include "weir/detail/stage.hpp"
+#include "weir/detail/state/packing.hpp"
 
 namespace weir::detail {
 
@@ -28,6 +29,8 @@ class BatchBuffer {
     if (!has_spare()) {
       ::new (static_cast<void*>(values_ + size_)) T(make());
       if constexpr (!std::is_trivially_destructible_v<T>) ++made_;
+    } else if constexpr (reuses && std::is_same_v<decltype(make()), const T&>) {
+      copy_reusing(values_[size_], make());
     } else if constexpr (reuses && std::is_same_v<std::decay_t<decltype(make())>, T>) {
       values_[size_] = make();
     } else if constexpr (reuses) {
@@ -88,7 +91,7 @@ class Emitter {
     if (values_.size() == batch_capacity) flush();
   }
 
-  void flush() {
+  [[gnu::noinline]] void flush() {
     if (values_.size() == 0) return;
     next_.push({values_.data(), meta_.data(), values_.size(), origin_});
     values_.clear();
@@ -101,19 +104,28 @@ class Emitter {
   std::array<Meta, batch_capacity> meta_;
 };
 
-/// Calls `handle(record, meta, index)` for each record, naming the record's place in any exception.
+/// Calls `handle(record, meta, index)` for each record, naming the record's place in any exception. A `handle` that
+/// does not take `meta` spares the batch its stamps.
 template <class T, bool Unrolled = false, class Handle>
 void for_each_record(const Batch& batch, Handle handle) {
+  constexpr bool takes_meta = std::is_invocable_v<Handle&, const T&, const Meta&, std::size_t>;
   const T* const records = static_cast<const T*>(batch.values);
-  const Meta* const meta = batch.meta;
+  const Meta* const meta = takes_meta ? batch.meta() : nullptr;
+  const auto handle_one = [&](std::size_t at) {
+    if constexpr (takes_meta) {
+      handle(records[at], meta[at], at);
+    } else {
+      handle(records[at], at);
+    }
+  };
   const std::size_t size = batch.size;
   std::size_t index = 0;
   try {
     if constexpr (Unrolled) {
 #pragma GCC unroll 4
-      for (; index < size; ++index) handle(records[index], meta[index], index);
+      for (; index < size; ++index) handle_one(index);
     } else {
-      for (; index < size; ++index) handle(records[index], meta[index], index);
+      for (; index < size; ++index) handle_one(index);
     }
   } catch (...) {
     fail_at(batch, index);

@@ -48,7 +48,8 @@ class Router {
 
 /// A record as the `late` output shows it.
 template <class T>
-[[gnu::cold]] OriginalRecord original_of(OperatorContext& context, const Batch& batch, std::size_t index) {
+[[gnu::cold, gnu::noinline]] OriginalRecord original_of(OperatorContext& context, const Batch& batch,
+                                                        std::size_t index) {
   OriginalRecord original = context.describe(batch, index);
   if constexpr (is_storable<T>()) {
     if (batch.origin == nullptr) append_json<T>(static_cast<const T*>(batch.values) + index, original.json);
@@ -59,18 +60,19 @@ template <class T>
 /// How many items each stage of `run_pipeline` is ahead of the next: enough work to cover a miss to memory.
 inline constexpr std::size_t pipeline_lead = 12;
 
-/// For each index from `first` to `end`: `lookup = begin(index)` prefetches buckets, `narrow(lookup)` prefetches
-/// entries, and `finish(index, lookup)` uses them. The stages overlap, so that memory and processor both stay busy.
-/// Stops early if `finish` returns false, and returns the first index not finished.
-template <class Begin, class Narrow, class Finish>
-std::size_t run_pipeline(std::size_t first, std::size_t end, Begin begin, Narrow narrow, Finish finish) {
-  std::array<decltype(begin(first)), std::bit_ceil(2 * pipeline_lead + 1)> ring;
-  for (std::size_t step = 0, count = end - first; step < count + 2 * pipeline_lead; ++step) {
+/// For each index from `first` to `end`: `lookup = begin(index)` prefetches buckets, each `narrow(lookup)` in turn
+/// prefetches what is one pointer further, and `finish(index, lookup)` uses it all. The stages overlap, so that memory
+/// and processor both stay busy. Stops early if `finish` returns false, and returns the first index not finished.
+template <class Begin, class Finish, class... Narrow>
+[[gnu::flatten]] std::size_t run_pipeline(std::size_t first, std::size_t end, Begin begin, Finish finish,
+                                          Narrow... narrow) {
+  constexpr std::size_t length = (sizeof...(Narrow) + 1) * pipeline_lead;
+  std::array<decltype(begin(first)), std::bit_ceil(length + 1)> ring;
+  for (std::size_t step = 0, count = end - first; step < count + length; ++step) {
     if (step < count) ring[step % ring.size()] = begin(first + step);
-    // Both differences wrap round until the stage has something to do.
-    if (const std::size_t at = step - pipeline_lead; at < count) narrow(ring[at % ring.size()]);
-    if (const std::size_t at = step - 2 * pipeline_lead; at < count && !finish(first + at, ring[at % ring.size()]))
-      return first + at + 1;
+    std::size_t at = step;  // It wraps round until a stage has something to do.
+    (((at -= pipeline_lead) < count ? narrow(ring[at % ring.size()]) : void()), ...);
+    if ((at -= pipeline_lead) < count && !finish(first + at, ring[at % ring.size()])) return first + at + 1;
   }
   return end;
 }
@@ -85,13 +87,13 @@ void update_each(Table& table, Kind& parcel, Change change) {
         table.prefetch_slot(key.hash);
         return key;
       },
-      [&](const auto& key) {
-        table.prefetch_match(key.hash);
-        table.prefetch_vacancy(pipeline_lead / 2);
-      },
       [&](std::size_t index, const auto& key) {
         table.update(key, [&](auto& value) { change(parcel.items[index], value); });
         return true;
+      },
+      [&](const auto& key) {
+        table.prefetch_match(key.hash);
+        table.prefetch_vacancy(pipeline_lead / 2);
       });
 }
 

@@ -43,14 +43,14 @@ class FixedWindowOperator final : public Operator {
           lookup.slice->content.prefetch_slot(lookup.key.hash);
           return lookup;
         },
-        [](const Lookup& lookup) { lookup.slice->content.prefetch_match(lookup.key.hash); },
         [&](std::size_t index, const Lookup& lookup) {
           slices_.update(*lookup.slice, lookup.key, [&](State& state, bool is_new) {
             State& partial = parcel.items[index].state;
             owns_heap<State>() && is_new ? void(state = std::move(partial)) : spec_.aggregation.merge(state, partial);
           });
           return true;
-        });
+        },
+        [](const Lookup& lookup) { lookup.slice->content.prefetch_match(lookup.key.hash); });
     for (Late& straggler : parcel.extras) waiting_.add(std::move(straggler));
     return true;
   }

@@ -131,6 +131,7 @@ WEIR_RECORD(Placed<V>, time, place, value)
 template <class V, bool Last>
 struct EndFold : FoldSettings {
   using State = std::optional<Placed<V>>;
+  static constexpr bool reads_meta = true;
 
   void add(State& state, const V& value, const Meta& meta) const {
     if (!state || state->before(meta.time, meta.stamp.place) == Last)

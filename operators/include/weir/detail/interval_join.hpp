@@ -122,24 +122,37 @@ class JoinOperator final : public Operator {
   template <bool IsLeft, class Own, class Other>
   bool join_now(Side<Own>& own, Side<Other>& other, Parcel& erased) {
     auto& parcel = static_cast<typename JoinRouting<Key, Own>::Parcel&>(erased);
-    next_item_ = run_pipeline(
-        next_item_, parcel.items.size(),
-        [&](std::size_t index) {
-          const KeyRef<Key> key = parcel.items[index].key.ref(parcel.bytes);
-          own.table.prefetch_slot(key.hash);
-          other.table.prefetch_slot(key.hash);
-          return key;
-        },
-        [&](const KeyRef<Key>& key) {
-          other.table.prefetch_match(key.hash);
-          own.table.prefetch_match(key.hash);
-          own.table.prefetch_vacancy(pipeline_lead);
-        },
-        [&](std::size_t index, const KeyRef<Key>& key) {
-          auto& item = parcel.items[index];
-          join<IsLeft, Own>(key, item.time, item.tag, {std::move(item.record), parcel.bytes, own.table.memory()});
-          return budget_ > 0;
-        });
+    struct Lookup {
+      KeyRef<Key> key;
+      std::uint32_t own_entry;
+      std::uint32_t other_entry;
+    };
+    const auto begin = [&](std::size_t index) {
+      const KeyRef<Key> key = parcel.items[index].key.ref(parcel.bytes);
+      own.table.prefetch_slot(key.hash);
+      other.table.prefetch_slot(key.hash);
+      return Lookup{key, no_entry, no_entry};
+    };
+    const auto to_entries = [&](Lookup& lookup) {
+      lookup.other_entry = other.table.prefetch_match(lookup.key.hash);
+      lookup.own_entry = own.table.prefetch_match(lookup.key.hash);
+      own.table.prefetch_vacancy(pipeline_lead);
+    };
+    const auto finish = [&](std::size_t index, const Lookup& lookup) {
+      auto& item = parcel.items[index];
+      join<IsLeft, Own>(lookup.key, item.time, item.tag, {std::move(item.record), parcel.bytes, own.table.memory()});
+      return budget_ > 0;
+    };
+    if constexpr (Packed<Other>) {
+      const auto to_lists = [&](const Lookup& lookup) {
+        other.table.template prefetch_held<1>(lookup.other_entry);
+        own.table.template prefetch_held<1>(lookup.own_entry);
+      };
+      const auto to_records = [&](const Lookup& lookup) { other.table.template prefetch_held<2>(lookup.other_entry); };
+      next_item_ = run_pipeline(next_item_, parcel.items.size(), begin, finish, to_entries, to_lists, to_records);
+    } else {
+      next_item_ = run_pipeline(next_item_, parcel.items.size(), begin, finish, to_entries);
+    }
     if (next_item_ < parcel.items.size()) return false;
     next_item_ = 0;
     return true;

@@ -112,7 +112,7 @@ class ProcessOperator final : public Operator {
   }
 
  private:
-  void run(const KeyRef<Key>& key, Entry& entry, Time horizon) {
+  [[gnu::noinline]] void run(const KeyRef<Key>& key, Entry& entry, Time horizon) {
     unpack_key(key.view, key_);
     Time now = minus_infinity;
     std::uint64_t identity = 0;

@@ -26,7 +26,7 @@ class RecordSender final : public Sender {
                OperatorContext& context)
       : key_of_(std::move(key_of)), lateness_(lateness), routing_(routing), route_(parcels), context_(context) {}
 
-  void push(const Batch& batch) override {
+  [[gnu::flatten]] void push(const Batch& batch) override {
     for_each_record<T>(batch, [&](const T& record, const Meta& meta, std::size_t index) {
       if (meta.time + lateness_ < meta.stamp.watermark) [[unlikely]]
         return context_.report_late(meta.stamp, original_of<T>(context_, batch, index));

@@ -33,10 +33,10 @@ class MapStep final : public Step {
   MapStep(Function function, Step& next) : function_(std::move(function)), next_(next) {}
 
   void push(const Batch& batch) override {
-    for_each_record<T>(batch, [&](const T& record, const Meta&, std::size_t) {
+    for_each_record<T>(batch, [&](const T& record, std::size_t) {
       results_.add([&]() -> decltype(auto) { return std::invoke(function_, record); });
     });
-    next_.push({results_.data(), batch.meta, batch.size, batch.origin});
+    next_.push({results_.data(), batch.stamped, batch.size, batch.origin});
     results_.clear();
   }
 
@@ -54,7 +54,7 @@ class FilterStep final : public Step {
   void push(const Batch& batch) override {
     std::array<std::uint16_t, batch_capacity> chosen;
     std::size_t count = 0;
-    for_each_record<T>(batch, [&](const T& record, const Meta&, std::size_t index) {
+    for_each_record<T>(batch, [&](const T& record, std::size_t index) {
       chosen[count] = static_cast<std::uint16_t>(index);
       count += static_cast<bool>(std::invoke(predicate_, record)) ? 1 : 0;
     });
@@ -63,8 +63,9 @@ class FilterStep final : public Step {
       return;
     }
     kept_.set_origin(batch.origin);
+    const Meta* const meta = batch.meta();
     for (std::size_t i = 0; i < count; ++i) {
-      kept_.add(batch.meta[chosen[i]], [&]() -> const T& { return static_cast<const T*>(batch.values)[chosen[i]]; });
+      kept_.add(meta[chosen[i]], [&]() -> const T& { return static_cast<const T*>(batch.values)[chosen[i]]; });
     }
     kept_.flush();
   }

@@ -8,6 +8,7 @@
 #include "weir/decimal.hpp"
 #include "weir/detail/bytes.hpp"
 #include "weir/detail/reflection.hpp"
+#include "weir/detail/reuse.hpp"
 #include "weir/time.hpp"
 
 namespace weir::detail {
@@ -105,16 +106,6 @@ void save_all(ByteWriter& out, const Values&... values) {
   (detail::save(out, values), ...);
 }
 
-/// As `target = text`, which is not inlined and allows for an overlap.
-inline void assign_text(std::string& target, std::string_view text) {
-  if (target.size() == text.size()) {
-    text.copy(target.data(), text.size());
-  } else {
-    target.clear();
-    target.append(text);
-  }
-}
-
 /// Sets all that `save` wrote. Strings keep their capacity.
 template <class T>
 void load(ByteReader& in, T& value) {
@@ -127,8 +118,7 @@ void load(ByteReader& in, T& value) {
   } else if constexpr (RecordType<T>) {
     for_each_field(value, [&](std::string_view, auto& field) { detail::load(in, field); });
   } else if constexpr (is_optional<T>) {
-    if (in.take(1)[0] == 0) return value.reset();
-    detail::load(in, value ? *value : value.emplace(typename T::value_type{}));
+    in.take(1)[0] == 0 ? make_absent(value) : detail::load(in, make_present(value));
   } else if constexpr (Container<T> && !requires { value.clear(); }) {
     if (in.take_length() != value.size()) ByteReader::malformed();
     for (auto& item : value) detail::load(in, item);

@@ -28,6 +28,8 @@ class Origin {
   virtual ~Origin() = default;
   virtual std::string where(const Place& place) = 0;
   virtual std::string original_json(const Place& place) = 0;
+  /// The `Meta` of each record of the batch in hand.
+  virtual const Meta* stamp_records() = 0;
 
   struct Bounds {
     /// No record of the batch in hand is earlier or later than these, or was read under a higher watermark.
@@ -40,8 +42,12 @@ class Origin {
 
 /// Borrowed for the length of one call.
 struct Batch {
+  /// One for each record.
+  [[nodiscard]] const Meta* meta() const { return stamped != nullptr ? stamped : origin->stamp_records(); }
+
   const void* values = nullptr;
-  const Meta* meta = nullptr;
+  /// Null for an input's batch that is stamped only if a step asks, since for some steps its bounds are enough.
+  const Meta* stamped = nullptr;
   std::size_t size = 0;
   /// Null for rows that an operator made.
   Origin* origin = nullptr;

@@ -13,7 +13,7 @@
 
 namespace weir::detail {
 
-/// The parcel comes first, then the progress, then the barrier.
+/// The parcel comes before the barrier. `progress` is that at the barrier; between barriers it goes by `ProgressBoard`.
 struct Envelope {
   Parcel* parcel = nullptr;
   Progress progress;
@@ -27,13 +27,15 @@ class Edge {
 
   // The producer's side.
   Parcel* empty_parcel();
-  /// Never waits: what does not fit is held back, and the producer takes no input until `drain` succeeds.
-  void send(const Envelope& envelope);
+  /// Never waits. It returns false if the envelope is held back, and the producer then takes no input until `drain`
+  /// succeeds.
+  bool send(const Envelope& envelope);
   /// Whether nothing is held back. If something is, the producer is woken when there is room.
   bool drain();
 
   // The consumer's side.
   [[nodiscard]] std::size_t inlet() const { return inlet_; }
+  [[nodiscard]] std::size_t available() const { return envelopes_.read_available(); }
   bool receive(Envelope& envelope);
   void give_back(Parcel* parcel);
 

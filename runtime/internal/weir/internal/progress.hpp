@@ -1,6 +1,7 @@
 // What travels beside the records. Plain values.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "weir/detail/stamp.hpp"
@@ -9,6 +10,13 @@ namespace weir::detail {
 
 /// How far a stream has come.
 struct Progress {
+  friend bool operator==(const Progress&, const Progress&) = default;
+
+  void take_highest_times(const Progress& other) {
+    last_watermark = std::max(last_watermark, other.last_watermark);
+    last_time = std::max(last_time, other.last_time);
+  }
+
   /// No record with a lower stamp will follow.
   Stamp frontier;
   /// The highest finite watermark and event time so far. They make what happens at the end of the input the same

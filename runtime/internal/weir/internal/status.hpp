@@ -68,12 +68,9 @@ struct NodeStatus {
   /// Messages in the queues that feed it, and how many they can hold.
   std::uint64_t queued = 0;
   std::uint64_t queue_capacity = 0;
-  /// Since the start: messages taken, those among them with no records, and batches allocated.
+  /// Since the start: messages taken, and batches allocated.
   std::uint64_t messages = 0;
-  std::uint64_t empty_messages = 0;
   std::uint64_t batches = 0;
-  /// Looks at a queue that found nothing.
-  std::uint64_t empty_polls = 0;
   std::uint64_t queues = 0;
   /// In its steps and in the stateless ones that follow it. Also set for inputs, where it includes parsing.
   double busy_seconds = 0;

@@ -33,14 +33,16 @@ class ChangeFlags {
   [[nodiscard]] std::size_t count_changed() const;
   /// At a barrier: every live entry, or every changed one, becomes owed.
   void begin_save(bool everything);
+  [[nodiscard]] bool is_owed(std::size_t entry) const { return (get(entry) & owed) != 0; }
+  void mark_written(std::size_t entry) { set(entry, live | saved); }
   [[nodiscard]] bool saving() const { return next_owed_ < owed_end_; }
 
   /// Calls `write(entry)` for owed entries while it returns true. Returns whether none is left.
   template <class Write>
   bool save_some(Write write) {
     for (bool more = true; more && saving(); ++next_owed_) {
-      if ((get(next_owed_) & owed) == 0 && !skip_to_owed()) break;
-      set(next_owed_, live | saved);
+      if (!is_owed(next_owed_) && !skip_to_owed()) break;
+      mark_written(next_owed_);
       more = write(next_owed_);
     }
     return !saving();

@@ -2,6 +2,7 @@
 // prefetched from a hash, and entries that stay in a dense array. Not thread-safe.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -91,16 +92,19 @@ class KeyIndex {
     Bucket() { entries.fill(no_entry); }
 
     /// A bit for each slot that has this tag; 0 finds the empty ones.
-    [[nodiscard]] unsigned slots_with(char8_t tag) const { return bytes_equal_to(tag) & ((1U << slots) - 1); }
+    [[nodiscard]] unsigned slots_with(unsigned tag) const { return bytes_equal_to(tag) & ((1U << slots) - 1); }
 
     /// The same, with anything in the bits above.
-    [[nodiscard]] unsigned bytes_equal_to(char8_t tag) const {
+    [[nodiscard]] unsigned bytes_equal_to(unsigned tag) const {
       unsigned found = 0;
 #ifdef __SSE2__
       using Bytes [[gnu::vector_size(16)]] = char;
+      using Words [[gnu::vector_size(16)]] = unsigned;
+      // Spreading a word, since GCC spills a lone byte and then stalls on reading it back as four.
+      const auto wanted = std::bit_cast<Bytes>(Words{} + tag * 0x01010101U);
       Bytes held;
       std::memcpy(&held, this, sizeof held);
-      found = static_cast<unsigned>(__builtin_ia32_pmovmskb128(std::bit_cast<Bytes>(held == static_cast<char>(tag))));
+      found = static_cast<unsigned>(__builtin_ia32_pmovmskb128(std::bit_cast<Bytes>(held == wanted)));
 #else
       for (unsigned slot = 0; slot < slots; ++slot) found |= (tags[slot] == tag ? 1U : 0U) << slot;
 #endif
@@ -115,7 +119,7 @@ class KeyIndex {
 
   // The lowest bits pick the key group, and so are much the same within one lane.
   static std::size_t home(std::uint64_t hash, std::size_t mask) { return (hash >> 32) & mask; }
-  static char8_t tag_of(std::uint64_t hash) { return static_cast<char8_t>(hash >> 16 | 0x80); }
+  static unsigned tag_of(std::uint64_t hash) { return std::max(static_cast<unsigned>(hash >> 16 & 0xFF), 1U); }
   static unsigned lowest(unsigned bits) { return static_cast<unsigned>(__builtin_ctz(bits)); }
 
   /// (bucket, slot) of an entry that is there.
@@ -131,7 +135,7 @@ class KeyIndex {
     std::size_t at = home(hash, mask_);
     unsigned empty = 0;
     for (; (empty = buckets_[at].slots_with(0)) == 0; at = (at + 1) & mask_) ++buckets_[at].passed_by;
-    buckets_[at].tags[lowest(empty)] = tag_of(hash);
+    buckets_[at].tags[lowest(empty)] = static_cast<char8_t>(tag_of(hash));
     buckets_[at].entries[lowest(empty)] = entry;
     ++size_;
   }

@@ -10,10 +10,17 @@
 
 namespace weir::detail {
 
+/// An entry that nearly fills a cache line is padded to one, since it would otherwise nearly always lie in two.
+template <class... Members>
+constexpr std::size_t entry_alignment() {
+  constexpr std::size_t bytes = ((std::is_empty_v<Members> ? 0 : sizeof(Members)) + ...);
+  return std::max({bytes > 48 && bytes <= 64 ? std::size_t{64} : 1, alignof(Members)...});
+}
+
 template <class K, class V>
-struct KeyEntry {
+struct alignas(entry_alignment<StoredKey<K>, V, HeapUse<V>>()) KeyEntry {
   [[no_unique_address]] StoredKey<K> key;
-  V value{};
+  [[no_unique_address]] V value{};
   [[no_unique_address]] HeapUse<V> heap;
 };
 
@@ -83,18 +90,8 @@ class DenseTable : public KeyTable<K, V> {
  public:
   using KeyTable<K, V>::KeyTable;
 
-  /// For a table in which most lookups succeed: a function from a hash to a guess for `confirms`, which also
-  /// prefetches the entry. Valid until the table changes, though its guesses stay usable until one is erased.
-  [[nodiscard]] auto guesser() const {
-    return [guess = this->index_.guesser(), entries = this->entries_.data()](std::uint64_t hash) {
-      const std::uint32_t entry = guess(hash);
-      DenseTable::prefetch_at(entries, entry);
-      return entry;
-    };
-  }
-  [[nodiscard]] bool confirms(std::uint32_t guess, KeyView<K> key) const {
-    return guess != no_entry && this->entries_[guess].key.equals(key);
-  }
+  /// As that of `KeyIndex`. Its guesses stay usable until an entry is erased.
+  [[nodiscard]] auto guesser() const { return this->index_.guesser(); }
 
   std::uint32_t find_or_add(const KeyRef<K>& key) {
     const std::uint32_t found = this->find(key);

@@ -2,6 +2,7 @@
 // Not thread-safe.
 #pragma once
 
+#include <set>
 #include <tuple>
 
 #include "weir/detail/state/change_flags.hpp"
@@ -31,6 +32,7 @@ struct Timed {
 template <class K, class V, class NextDue>
 class KeyedState final : public StatePart, KeyTable<K, Timed<V>> {
   using Table = KeyTable<K, Timed<V>>;
+  using EntrySet = std::set<std::uint32_t, std::less<>, StateAllocator<std::uint32_t>>;
 
  public:
   using Saved = std::tuple<K, V>;
@@ -43,6 +45,7 @@ class KeyedState final : public StatePart, KeyTable<K, Timed<V>> {
         flags_(state.memory()),
         vacant_(state.memory()),
         erased_(state.memory()),
+        large_(StateAllocator<std::uint32_t>(state.memory())),
         timers_(state.memory()) {}
   ~KeyedState() override { forget_erased(); }
 
@@ -66,7 +69,7 @@ class KeyedState final : public StatePart, KeyTable<K, Timed<V>> {
   /// Calls `fire(key, value)` for each key that is due by `until`, which never falls. Each call takes one from
   /// `budget`, and may take more. A key that is still due then is called again. Returns false if the budget ran out.
   template <class Fire>
-  bool expire(Time until, std::size_t& budget, Fire fire) {
+  [[gnu::flatten]] bool expire(Time until, std::size_t& budget, Fire fire) {
     for (; budget > 0; --budget) {
       const TimerQueue::Timer* const timer = timers_.next_due(std::min(until, never_due - Duration{1}));
       if (timer == nullptr) {
@@ -86,7 +89,17 @@ class KeyedState final : public StatePart, KeyTable<K, Timed<V>> {
   }
 
   using Table::prefetch_slot;
-  void prefetch_match(std::uint64_t hash) const { prefetch_flags(Table::prefetch_match(hash)); }
+  /// Returns a guess for `prefetch_held`.
+  std::uint32_t prefetch_match(std::uint64_t hash) const {
+    const std::uint32_t guess = Table::prefetch_match(hash);
+    prefetch_flags(guess);
+    return guess;
+  }
+  /// Prefetches what the value points to, or with `Depth` 2 what that points to. Any number will do.
+  template <int Depth>
+  void prefetch_held(std::uint32_t guess) const {
+    if (guess < this->entries_.size()) detail::prefetch_held<Depth>((*this)[guess].value.state);
+  }
   /// The entry that a new key will get, once `others` have been added before it.
   void prefetch_vacancy(std::size_t others) const {
     if (others < vacant_.size()) prefetch_entry(vacant_[vacant_.size() - 1 - others]);
@@ -97,10 +110,29 @@ class KeyedState final : public StatePart, KeyTable<K, Timed<V>> {
 
   void begin_save(bool everything) override {
     saves_whole_ = everything;
-    V nothing{};
-    for (std::size_t index = 0; !everything && index < erased_.size(); ++index) write(erased_[index], nothing, true);
-    forget_erased();
+    if (everything) forget_erased();
     flags_.begin_save(everything);
+    std::erase_if(large_, [&](std::uint32_t entry) { return !saves_in_parts((*this)[entry].value.state); });
+    next_large_ = large_.begin();
+  }
+
+  /// An erased key must precede its return, and a large entry would be too much to write when it is about to change.
+  bool save_first() override {
+    for (V nothing{}; !erased_.empty(); erased_.pop_back()) {
+      if (!may_write_more()) return false;
+      write_part(erased_.back(), nothing, true);
+      erased_.back().release(memory());
+    }
+    erased_.release();
+    for (; next_large_ != large_.end(); ++next_large_) {
+      auto& held = (*this)[*next_large_];
+      while (flags_.is_owed(*next_large_)) {
+        if (!may_write_more()) return false;
+        is_midway_ = !write_part(held.key, held.value.state, saves_whole_ && !is_midway_);
+        if (!is_midway_) flags_.mark_written(*next_large_);
+      }
+    }
+    return true;
   }
 
   bool save_some() override {
@@ -142,10 +174,16 @@ class KeyedState final : public StatePart, KeyTable<K, Timed<V>> {
     const Time due = next_due_(std::as_const(held.value.state), hash);
     if (due == plus_infinity) return erase(entry, hash);
     this->measure(held);
+    note_if_large(entry);
     if (held.value.timer <= due) return;
     held.value.timer = due;
     if (due != never_due) timers_.add(due, entry);
   }
+
+  void note_if_large(std::uint32_t entry) {
+    if (tracks_changes_ && saves_in_parts((*this)[entry].value.state)) note_large(entry);
+  }
+  [[gnu::noinline]] void note_large(std::uint32_t entry) { large_.insert(entry); }
 
   void erase(std::uint32_t entry, std::uint64_t hash) {
     auto& held = (*this)[entry];
@@ -165,27 +203,26 @@ class KeyedState final : public StatePart, KeyTable<K, Timed<V>> {
   }
 
   [[gnu::noinline]] void write(std::size_t entry) {
-    write((*this)[entry].key, (*this)[entry].value.state, saves_whole_);
+    const bool complete = write_part((*this)[entry].key, (*this)[entry].value.state, saves_whole_);
+    assert_that(complete, "an entry that is saved in parts is saved first");
   }
-
-  void write(const StoredKey<K>& key, V& value, bool whole) {
-    for (bool complete = false; !complete; whole = false) {
-      ByteWriter& out = begin_entry(key.hash());
-      save_key<K>(out, key.view());
-      complete = save_state(out, value, whole);
-    }
+  bool write_part(const StoredKey<K>& key, V& value, bool whole) {
+    ByteWriter& out = begin_entry(key.hash());
+    save_key<K>(out, key.view());
+    return save_state(out, value, whole);
   }
 
   /// Gives back the room of keys that have gone, and of timers that were replaced.
   void tidy() {
     const std::size_t live = this->size();
-    const bool wasteful = vacant_.size() > 3 * live + 1024 || timers_.size() > 2 * this->entries_.size() + 1024;
+    const bool wasteful = vacant_.size() > 7 * live + 1024 || timers_.size() > 2 * this->entries_.size() + 1024;
     if (wasteful && !flags_.saving()) compact();
   }
 
   [[gnu::cold, gnu::noinline]] void compact() {
     auto& entries = this->entries_;
     timers_.clear();
+    large_.clear();
     std::uint32_t live = 0;
     for (std::size_t entry = 0; live < this->size(); ++entry) {
       const Time timer = entries[entry].value.timer;
@@ -196,7 +233,7 @@ class KeyedState final : public StatePart, KeyTable<K, Timed<V>> {
         if (tracks_changes_) flags_.move(entry, live);
       }
       if (timer != never_due) timers_.add(timer, live);
-      ++live;
+      note_if_large(live++);
     }
     entries.resize(live);
     entries.shrink();
@@ -218,6 +255,10 @@ class KeyedState final : public StatePart, KeyTable<K, Timed<V>> {
     if (later.size() <= 2 * distance) return;
     prefetch_entry(later[2 * distance].entry);
     prefetch_slot((*this)[later[distance].entry].key.hash());
+    if constexpr (Packed<K>) {
+      prefetch_held<1>(later[distance].entry);
+      prefetch_held<2>(later[distance / 2].entry);
+    }
   }
 
   const NextDue next_due_;
@@ -228,6 +269,11 @@ class KeyedState final : public StatePart, KeyTable<K, Timed<V>> {
   StateArray<std::uint32_t> vacant_;
   /// Keys that the last checkpoint holds, and that have gone since.
   StateArray<StoredKey<K>> erased_;
+  /// Every entry that is saved in parts, and some that no longer are.
+  EntrySet large_;
+  typename EntrySet::iterator next_large_;
+  /// Some parts of that one are written.
+  bool is_midway_ = false;
   TimerQueue timers_;
   K loaded_key_{};
   KeyPacker<K> packer_;

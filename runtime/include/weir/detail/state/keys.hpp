@@ -148,13 +148,13 @@ class StoredKey<K> {
       std::memcpy(bytes_.data(), &elsewhere, sizeof elsewhere);
     }
     size_ = static_cast<std::uint8_t>(std::min(key.view.size(), bytes_.size() + 1));
-    std::memcpy(target, key.view.data(), key.view.size());
+    copy_text(key.view, target);
   }
   void release(StateMemory& /*memory*/) {
     if (size_ > bytes_.size()) StateMemory::free(const_cast<char*>(view().data()), view().size());
   }
 
-  [[nodiscard]] bool equals(std::string_view key) const { return same_text(view(), key); }
+  [[nodiscard, gnu::always_inline]] bool equals(std::string_view key) const { return same_text(view(), key); }
   [[nodiscard]] std::string_view view() const {
     std::string_view found(bytes_.data(), size_);
     if (size_ > bytes_.size()) [[unlikely]] {

@@ -85,7 +85,9 @@ class StatePart {
   [[nodiscard]] virtual std::size_t changed_entries() const { return 0; }
   /// At a barrier. The checkpoint gets every entry, or those that changed, as they are now.
   virtual void begin_save(bool everything) = 0;
-  /// Writes until the writer is full, while the operator goes on. Returns whether all is written.
+  /// Each of these two writes until the writer is full, and returns whether its share is all written. The operator
+  /// changes nothing until `save_first` is done, and then goes on between the calls of `save_some`.
+  virtual bool save_first() { return true; }
   virtual bool save_some() { return true; }
   /// A restore reads entries oldest first, and a later one for a key replaces or amends an earlier one.
   virtual void load_entry(ByteReader& in) = 0;
@@ -149,6 +151,7 @@ class OperatorState {
   /// As those of `StatePart`. Transient parts are written at once.
   void begin_save(bool everything);
   bool save_some();
+  [[nodiscard]] bool may_change() const { return may_change_; }
   void load(std::string_view entries, StatePart::Lifetime lifetime);
 
  private:
@@ -162,6 +165,7 @@ class OperatorState {
   StatePart::Group lasting_;
   StatePart::Group transient_;
   ResumePoint resumed_;
+  bool may_change_ = true;
 };
 
 }  // namespace weir::detail

@@ -12,7 +12,9 @@ namespace weir::detail {
 /// Only named in unevaluated code, to count an aggregate's members.
 struct AnyMember {
   template <class T>
-  operator T() const;
+  operator T() const {
+    __builtin_unreachable();  // A constexpr constructor that takes one is instantiated all the same.
+  }
 };
 
 /// Whether WEIR_RECORD names all that the type holds. A type that cannot be told counts as holding more.
@@ -54,6 +56,21 @@ constexpr bool survives_as_bytes() {
 /// Other values are kept as objects: those with no text, and those with a member that bytes would lose.
 template <class T>
 concept Packed = !std::is_trivially_destructible_v<T> && survives_as_bytes<T>();
+
+/// As `target = source`, but an optional text that comes and goes does not allocate each time.
+template <class T>
+void copy_reusing(T& target, const T& source) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    assign_text(target, source);
+  } else if constexpr (Packed<T> && is_optional<T>) {
+    source ? copy_reusing(make_present(target), *source) : make_absent(target);
+  } else if constexpr (Packed<T> && RecordType<T>) {
+    std::apply([&](const auto&... members) { (copy_reusing(target.*members.pointer, source.*members.pointer), ...); },
+               members_of<T>);
+  } else {
+    target = source;
+  }
+}
 
 /// Some of a parcel's bytes.
 struct ByteRange {

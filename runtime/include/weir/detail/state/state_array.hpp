@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -58,6 +59,11 @@ class StateArray {
     ++size_;
     return *added;
   }
+  void append(std::span<const T> items) {
+    reserve(size_ + items.size());
+    std::uninitialized_copy(items.begin(), items.end(), end());
+    size_ += items.size();
+  }
   void pop_back() { std::destroy_at(data() + --size_); }
 
   void resize(std::size_t size) {
@@ -94,9 +100,9 @@ class StateArray {
     }
   }
 
-  void set_room(std::size_t count) {
+  [[gnu::noinline]] void set_room(std::size_t count) {
     ArrayMemory::Relocate relocate = nullptr;
-    if constexpr (!std::is_trivially_copyable_v<T>) {
+    if constexpr (!std::is_trivially_copy_constructible_v<T> || !std::is_trivially_destructible_v<T>) {
       relocate = [](void* from, void* to, std::size_t moved) {
         std::uninitialized_move_n(static_cast<T*>(from), moved, static_cast<T*>(to));
         std::destroy_n(static_cast<T*>(from), moved);

@@ -24,6 +24,28 @@ bool save_state(ByteWriter& out, T& value, bool whole) {
   return complete;
 }
 
+/// Whether `save_state` may stop early.
+template <class T>
+bool saves_in_parts(const T& value) {
+  bool found = false;
+  if constexpr (requires { value.saves_in_parts(); }) {
+    found = value.saves_in_parts();
+  } else if constexpr (RecordType<T>) {
+    for_each_field(value, [&](std::string_view, const auto& field) { found = found || detail::saves_in_parts(field); });
+  }
+  return found;
+}
+
+/// Prefetches the blocks that are `Depth` pointers away from one of the state layer's own types.
+template <int Depth, class T>
+void prefetch_held(const T& value) {
+  if constexpr (requires { value.template prefetch<Depth>(); }) {
+    value.template prefetch<Depth>();
+  } else if constexpr (RecordType<T> && !std::is_trivially_destructible_v<T>) {
+    for_each_field(value, [](std::string_view, const auto& field) { detail::prefetch_held<Depth>(field); });
+  }
+}
+
 /// Applies what `save_state` wrote to the value as the entries before had left it.
 template <class T>
 void load_state(ByteReader& in, T& value, StateMemory& memory) {
@@ -82,6 +104,13 @@ class Stored<T> {
   const T& get(T& scratch) const {
     copy_to(scratch);
     return scratch;
+  }
+  template <int Depth>
+  void prefetch() const {
+    if constexpr (Depth == 1) {
+      detail::prefetch(block_);
+      detail::prefetch(reinterpret_cast<std::uintptr_t>(block_) + 64);
+    }
   }
   void copy_to(T& target) const {
     ByteReader in(bytes());

@@ -34,7 +34,7 @@ struct TimelineTree {
 
   explicit TimelineTree(StateMemory& memory) : items(StateAllocator<Item>(memory)), unsaved(items.end()) {}
 
-  void insert(Item&& item) {
+  [[gnu::noinline]] void insert(Item&& item) {
     unsave_while([&](const Item& saved) { return TimelineOrder{}(item, saved); });
     const auto added = items.insert(items.end(), std::move(item));
     if (unsaved == items.end() || TimelineOrder{}(*added, *unsaved)) unsaved = added;
@@ -52,7 +52,7 @@ struct TimelineTree {
     return std::move(items.extract(at).value());
   }
 
-  void unsave_from(Time time) {
+  [[gnu::noinline]] void unsave_from(Time time) {
     unsave_while([&](const Item& saved) { return saved.time >= time; });
   }
   void unsave_while(auto test) {
@@ -150,10 +150,22 @@ class Timeline {
     if (room_ != InPlace) free_elsewhere();
   }
 
+  template <int Depth>
+  void prefetch() const {
+    if constexpr (Depth == 1) {
+      detail::prefetch(few());
+      detail::prefetch(reinterpret_cast<std::uintptr_t>(few()) + std::min<std::size_t>(count_ * sizeof(Item), 64) - 1);
+    }
+    if (count_ == 0 || (room_ == InPlace) != (Depth == 1)) return;
+    prefetch_held<1>(few()[0]);
+    if constexpr (Depth == 2) prefetch_held<1>(few()[count_ - 1]);
+  }
+
   void for_each_held(HeapWalk& walk) const {
     if (walk.enters(size())) visit(minus_infinity, plus_infinity, std::ref(walk));
   }
 
+  [[nodiscard]] bool saves_in_parts() const { return room_ == in_tree && tree().items.size() > most_in_entry; }
   bool save(ByteWriter& out, bool whole) {
     if (room_ == in_tree) return save_tree(out, whole);
     detail::save(out, std::uint8_t{0});
