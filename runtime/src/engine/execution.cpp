@@ -19,6 +19,7 @@ class Execution::Impl {
         wiring_{outputs_,
                 {plan_.graph.nodes.size(), plan_.lanes()},
                 std::vector<ProgressBoard>(plan_.graph.nodes.size()),
+                std::vector<std::atomic<bool>>(plan_.lanes()),
                 {}},
         control_(job_.control.add_blocking_loop()),
         scheduler_(job_),

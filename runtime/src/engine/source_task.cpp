@@ -25,7 +25,7 @@ std::vector<StreamId> input_streams(const Scheduler& scheduler) {
 SourceTask::SourceTask(JobContext& job, Wiring& wiring, Scheduler& scheduler, BarrierReports& reports, std::size_t lane,
                        std::uint64_t epoch)
     : JobTask(job),
-      outputs_(wiring.outputs),
+      wiring_(wiring),
       scheduler_(scheduler),
       reports_(reports),
       lane_(lane),
@@ -40,6 +40,8 @@ SourceTask::SourceTask(JobContext& job, Wiring& wiring, Scheduler& scheduler, Ba
 NodeMetrics& SourceTask::metrics(const Input& input) { return job().metrics.nodes[input.role.node][lane_]; }
 
 Outcome SourceTask::work() {
+  // Both sides change the flag, so a lane that skipped waking this one has published before this one reads.
+  if (std::exchange(has_alarm_to_post_, false)) wiring_.posts_progress_soon[lane_].exchange(false);
   // A chunk in hand is finished even under backpressure, since barriers and later chunks wait for it.
   if (claim_.partition != nullptr) return push_chunk();
   if (ending_) return downstream_.drained() ? Outcome::done : Outcome::blocked;
@@ -99,6 +101,7 @@ Outcome SourceTask::rest(Uptime retry_at) {
   const Uptime now = job().uptime();
   if (const Uptime allowed = progress_sent_at_ + bare_progress_interval * job().lanes(); now < allowed) {
     wake_by(allowed);
+    wiring_.posts_progress_soon[lane_] = has_alarm_to_post_ = true;
     return Outcome::idle;
   }
   progress_sent_at_ = now;
@@ -117,13 +120,16 @@ void SourceTask::send_progress() {
 
 void SourceTask::wake_other_lanes() {
   for (std::size_t lane = 0; lane < job().lanes(); ++lane) {
-    if (lane != lane_) job().control.workers()[lane]->wake();
+    bool has_alarm = true;
+    if (lane != lane_ && !wiring_.posts_progress_soon[lane].compare_exchange_strong(has_alarm, true)) {
+      job().control.workers()[lane]->wake();
+    }
   }
 }
 
 void SourceTask::report_bad_records(const Input& input, std::vector<BadRecord>& bad) {
   const std::size_t output = job().graph().output_of(OutputKind::rejected);
-  const bool kept = outputs_[output].sink() != nullptr;
+  const bool kept = wiring_.outputs[output].sink() != nullptr;
   for (BadRecord& record : bad) {
     if (!kept && !input.rules.skip_bad_records) {
       throw NodeError(fmt::format("{}: {}\nTo go on past bad records and keep them, add --output rejected=FILE.",

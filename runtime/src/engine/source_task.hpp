@@ -26,7 +26,7 @@ class SourceTask final : public JobTask {
   void wake_other_lanes();
   NodeMetrics& metrics(const Input& input);
 
-  const Outputs& outputs_;
+  Wiring& wiring_;
   Scheduler& scheduler_;
   BarrierReports& reports_;
   std::size_t lane_;
@@ -40,6 +40,7 @@ class SourceTask final : public JobTask {
   /// This lane's own reading may have moved progress, which the others must be woken to pass on.
   bool may_have_news_ = false;
   Uptime progress_sent_at_ = Uptime::min();
+  bool has_alarm_to_post_ = false;
   bool ending_ = false;
 };
 

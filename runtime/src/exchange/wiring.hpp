@@ -17,6 +17,8 @@ struct Wiring {
   PerLane<std::vector<std::unique_ptr<Edge>>> in_edges;
   /// By node.
   std::vector<ProgressBoard> progress;
+  /// By lane: its source task has set an alarm to post the inputs' progress, and need not be woken for that.
+  std::vector<std::atomic<bool>> posts_progress_soon;
   /// By node: the watermark that a restart found it at.
   std::vector<Time> resumed_at;
 };

@@ -18,7 +18,7 @@ void fill_in_sizes(Sizes& sizes, std::size_t workers, std::uint64_t memory_limit
   };
   constexpr std::uint64_t parcel_bytes = 512 << 10;
   // A chunk makes a message for each worker, so chunks grow and queues shrink to keep both totals in bounds.
-  if (sizes.chunk_records == 0) sizes.chunk_records = std::clamp<std::size_t>(workers * 128, 4096, 16'384);
+  if (sizes.chunk_records == 0) sizes.chunk_records = std::clamp<std::size_t>(workers * 256, 4096, 16'384);
   if (sizes.queue_capacity == 0)
     sizes.queue_capacity =
         share(32 * workers * workers * parcel_bytes, 2, std::clamp<std::size_t>(32 / workers, 2, 16));

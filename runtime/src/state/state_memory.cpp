@@ -58,8 +58,7 @@ class StateMemory::Slabs {
   }
 
   static void free(void* block) noexcept {
-    char* const address = static_cast<char*>(block);
-    Slab& slab = *reinterpret_cast<Slab*>(address - reinterpret_cast<std::uintptr_t>(address) % slab_bytes);
+    Slab& slab = *slab_of(static_cast<char*>(block));
     *static_cast<void**>(block) = std::exchange(slab.freed, block);
     ASAN_POISON_MEMORY_REGION(block, slab.size);
     if (--slab.live == 0) return slab.owner->retire(slab);
@@ -68,8 +67,14 @@ class StateMemory::Slabs {
   }
 
  private:
-  /// The first line of a slab.
+  /// A region's first slab holds these, one for each. At the starts of their slabs they would all compete for a few
+  /// sets of the cache.
   struct alignas(line_bytes) Slab {
+    [[nodiscard]] char* start() {
+      const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(this) % huge_page_bytes;
+      return reinterpret_cast<char*>(this) - offset + offset / sizeof(Slab) * slab_bytes;
+    }
+
     Slabs* owner;
     std::uint32_t size;
     std::uint32_t capacity;
@@ -85,16 +90,19 @@ class StateMemory::Slabs {
     Slab* next = nullptr;
   };
 
+  static_assert(slabs_in_region * sizeof(Slab) <= slab_bytes);
+
+  static Slab* slab_of(char* address) {
+    const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(address) % huge_page_bytes;
+    return reinterpret_cast<Slab*>(address - offset) + offset / slab_bytes;
+  }
+
   void* take_fresh(Slab& slab) {
-    if (slab.fresh + slab.size > reinterpret_cast<char*>(&slab) + slab.counted_bytes) {
+    if (slab.fresh + slab.size > slab.start() + slab.counted_bytes) {
       memory_.add(page_bytes);
       slab.counted_bytes += page_bytes;
     }
     return std::exchange(slab.fresh, slab.fresh + slab.size);
-  }
-
-  static std::uint16_t counted_bytes_of(const char* spare) {
-    return reinterpret_cast<const Slab*>(spare)->counted_bytes;
   }
 
   void link(Slab& slab) {
@@ -112,13 +120,13 @@ class StateMemory::Slabs {
 
   Slab& open_slab(std::size_t size) {
     if (spare_.empty() && absent_.empty()) add_region();
-    const std::uint16_t counted_bytes = spare_.empty() ? 0 : counted_bytes_of(spare_.back());
+    const std::uint16_t counted_bytes = spare_.empty() ? 0 : slab_of(spare_.back())->counted_bytes;
     std::vector<char*>& empty_slabs = spare_.empty() ? absent_ : spare_;
     char* const start = empty_slabs.back();
     empty_slabs.pop_back();
     ++in_use_;
-    const auto capacity = static_cast<std::uint32_t>((slab_bytes - sizeof(Slab)) / size);
-    Slab& slab = *::new (start) Slab{this, static_cast<std::uint32_t>(size), capacity, start + sizeof(Slab)};
+    const auto capacity = static_cast<std::uint32_t>(slab_bytes / size);
+    Slab& slab = *::new (slab_of(start)) Slab{this, static_cast<std::uint32_t>(size), capacity, start};
     slab.counted_bytes = counted_bytes;
     link(slab);
     return slab;
@@ -132,18 +140,18 @@ class StateMemory::Slabs {
     absent_.reserve(room * slabs_in_region);
     // A huge page is resident whole once it is touched, which would be much for a small state.
     char* const region = regions_.emplace_back(map_pages(huge_page_bytes, regions_.size() >= 2));
-    for (std::size_t slab = slabs_in_region; slab > 0; --slab) absent_.push_back(region + (slab - 1) * slab_bytes);
+    for (std::size_t slab = slabs_in_region; slab > 1; --slab) absent_.push_back(region + (slab - 1) * slab_bytes);
   }
 
   void retire(Slab& slab) {
     if (slab.is_open) unlink(slab);
     --in_use_;
-    spare_.push_back(reinterpret_cast<char*>(&slab));
+    spare_.push_back(slab.start());
     if (spare_.size() > 16 + in_use_ / 8) discard_spares();
   }
 
   void discard_spares() {
-    for (const char* spare : spare_) memory_.remove(counted_bytes_of(spare));
+    for (char* spare : spare_) memory_.remove(slab_of(spare)->counted_bytes);
     std::ranges::sort(spare_);
     for (std::size_t first = 0, end = 1; first < spare_.size(); first = end++) {
       while (end < spare_.size() && spare_[end] == spare_[end - 1] + slab_bytes) ++end;

@@ -82,7 +82,7 @@ TEST_F(Flow, InputsThatShareNoOperatorDoNotWaitForEachOther) {
 
 TEST_F(Flow, BackpressureReachesTheSource) { expect_backpressure(copy_left, "copy", 60); }
 
-TEST_F(Flow, BackpressureReachesTheSourceThroughAnOperator) { expect_backpressure(count_left, "counts", 300); }
+TEST_F(Flow, BackpressureReachesTheSourceThroughAnOperator) { expect_backpressure(count_left, "counts", 400); }
 
 TEST_F(Flow, TheMemoryLimitNamesTheOperatorAndLeavesTheCheckpointSound) {
   const auto files = detail::make_memory_files();

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <utility>
 
+#include "weir/detail/reuse.hpp"
+
 namespace weir::detail {
 
 static_assert(std::endian::native == std::endian::little, "checkpoints are little-endian");
@@ -35,7 +37,11 @@ class ByteWriter {
     std::memcpy(data_.get() + size_, bytes, count);
     size_ += count;
   }
-  void append(std::string_view bytes) { append(bytes.data(), bytes.size()); }
+  void append(std::string_view bytes) {
+    if (capacity_ - size_ < bytes.size()) reserve(2 * capacity_ + bytes.size() + 64);
+    copy_text(bytes, data_.get() + size_);
+    size_ += bytes.size();
+  }
 
   /// Seven bits a byte, low bits first.
   void append_length(std::uint64_t length) {

@@ -10,13 +10,13 @@ namespace weir::detail {
 
 /// Copies `size` bytes, from one to two times `Piece`, as two pieces that overlap.
 template <std::size_t Piece>
-[[gnu::always_inline]] inline void copy_both_ends(const char* from, std::size_t size, char* into) {
+void copy_both_ends(const char* from, std::size_t size, char* into) {
   std::memcpy(into, from, Piece);
   std::memcpy(into + size - Piece, from + size - Piece, Piece);
 }
 
 /// As `memcpy`, whose call costs more than copying a key or a name does.
-[[gnu::always_inline]] inline void copy_text(std::string_view text, char* into) {
+inline void copy_text(std::string_view text, char* into) {
   const std::size_t size = text.size();
   if (size >= 16 && size <= 32) {
     copy_both_ends<16>(text.data(), size, into);

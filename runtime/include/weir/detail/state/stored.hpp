@@ -137,7 +137,7 @@ class Stored<T> {
     assert_that(bytes.size() <= UINT32_MAX, "a record is smaller than 4 GiB");
     block_ = static_cast<char*>(memory.allocate(sizeof(Size) + bytes.size()));
     ::new (block_) Size(static_cast<Size>(bytes.size()));
-    std::memcpy(block_ + sizeof(Size), bytes.data(), bytes.size());
+    copy_text(bytes, block_ + sizeof(Size));
   }
 
   /// The size, and then the bytes.
