@@ -25,7 +25,7 @@ function(weir_add_connector name)
 endfunction()
 
 weir_add_connector(common SETUP port_options retry)
-weir_add_connector(formats LIBRARIES simdjson::simdjson FastFloat::fast_float absl::time Boost::headers)
+weir_add_connector(formats LIBRARIES simdjson::simdjson FastFloat::fast_float absl::time PkgConfig::re2 Boost::headers)
 weir_add_connector(files LIBRARIES simdjson::simdjson FastFloat::fast_float absl::time ZLIB::ZLIB PkgConfig::zstd
                                    PkgConfig::xxhash Boost::headers)
 weir_add_connector(kafka LIBRARIES PkgConfig::rdkafka PkgConfig::xxhash Boost::headers

@@ -18,7 +18,7 @@ foreach(folder IN ITEMS runtime connectors)
 endforeach()
 target_include_directories(weir_fuzzed PUBLIC ${root}/tests)
 target_link_libraries(weir_fuzzed PUBLIC fmt::fmt Threads::Threads TBB::tbb Boost::headers simdjson::simdjson
-                                         FastFloat::fast_float absl::time ZLIB::ZLIB PkgConfig::zstd PkgConfig::xxhash)
+                                         FastFloat::fast_float absl::time PkgConfig::re2 ZLIB::ZLIB PkgConfig::zstd PkgConfig::xxhash)
 target_compile_options(weir_fuzzed PUBLIC -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 target_link_options(weir_fuzzed INTERFACE -fsanitize=fuzzer,address,undefined)
 

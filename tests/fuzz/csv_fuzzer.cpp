@@ -4,13 +4,18 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace weir::test;
   if (size < 2) return 0;
-  const Pieces pieces{.bytes = data[0] + 1U, .records = data[1] % 4 + 1U};
-  const std::string_view body = fuzzed_text(data + 2, size - 2);
+  static std::array inputs{FuzzedInput({{"format", "csv"}}),
+                           FuzzedInput({{"format", "csv"}, {"quotes", "backslash"}, {"trim", "true"}}),
+                           FuzzedInput({{"format", "tsv"}, {"quotes", "none"}}, priced_sale_schema("t", "a.b+t", "p")),
+                           FuzzedInput({{"format", "csv"}, {"columns", "t,a.b,p"}})};
   constexpr std::array<std::string_view, 4> headers{"", "t,a.b,p\n", "p; a.b;x;t\r\n", "t\ta.b\tp\r1"};
   const std::string_view header = headers[data[1] / 4 % headers.size()];
-  const std::string text = std::string(header).append(body);
-  const auto whole = read_in_pieces(text, "csv", {});
-  const auto split = read_in_pieces(text, "csv", pieces);
+  FuzzedInput& input = inputs[data[1] / 16 % inputs.size()];
+  const std::string text = std::string(header).append(fuzzed_text(data + 2, size - 2));
+  const auto whole = input.read(text, {});
+  // The search for a header starts again with each piece, so a text that may have none gets few.
+  const std::size_t piece_bytes = std::max<std::size_t>(data[0] + 1U, header.empty() ? size / 2 : 8);
+  const auto split = input.read(text, {.bytes = piece_bytes, .records = data[1] % 4 + 1U});
   require(header.empty() || (whole && split), "after a good header there are only bad records");
   require(!whole || !split || whole == split, "a split changes nothing");
   return 0;

@@ -27,7 +27,23 @@ void require(bool holds, const std::string& broken) {
 }
 
 std::string path_of(const std::string& output) {
-  return output == "late" || output == "rejected" ? output + ".jsonl" : "out/" + output + ".csv";
+  return output == "late" || output == "rejected" ? "side/" + output + ".jsonl" : "out/" + output + ".csv";
+}
+
+/// By their paths.
+using Files = std::map<std::string, std::string>;
+
+/// Takes away the rolled files that are finished, as a user may at any time.
+void ship_finished_files(FaultyDisk& disk, Files& shipped) {
+  for (const std::string folder : {"out", "side"}) {
+    for (const std::string& name : disk.list(folder)) {
+      const std::string path = folder + "/" + name;
+      if (name.starts_with('.') || name.ends_with(".open")) continue;
+      require(shipped.emplace(path, disk.contents(path)).second, path + " was finished twice");
+      disk.remove(path);
+      disk.sync_directory(folder);
+    }
+  }
 }
 
 /// In an order that is the same for every correct run.
@@ -55,7 +71,8 @@ class Witness {
     disk.on_truncate = [this](const std::string& path) {
       if (path.starts_with("state/")) return;
       const std::string& seen = seen_[path];
-      const std::size_t header = path.ends_with(".csv") ? std::min(seen.find('\n'), seen.size()) + 1 : 0;
+      const std::size_t header =
+          path.find(".csv") != std::string::npos ? std::min(seen.find('\n'), seen.size()) + 1 : 0;
       if (seen.size() > header) broken_ = "rows that were visible in " + path + " were withdrawn";
     };
   }
@@ -99,7 +116,8 @@ class History {
         tally_(tally),
         scenario_(make_scenario(dice_)),
         disk_(dice_.next()),
-        story_(scenario_.description) {}
+        roll_(dice_.pick({"", "", "", "2s", "20s"})),
+        story_(scenario_.description + (roll_.empty() ? "" : ", roll " + roll_)) {}
 
   void run() try {
     FaultyDisk sound_disk(0);
@@ -110,6 +128,8 @@ class History {
     }
     const Status expected = live(std::move(sound_plan), {}).value();
     const std::size_t whole_job_steps = steps_;
+    Files sound_files;
+    collect_files(sound_disk, expected, sound_files);
 
     for (auto lives = dice_.between(1, 12); lives > 0; --lives) {
       const std::optional<Status> status = live_and_die(draw_fate(whole_job_steps));
@@ -117,10 +137,10 @@ class History {
     }
     const Status found = live_and_die({}).value();
     require(found.finished, "the job did not finish");
-    compare(expected, sound_disk, found);
+    compare(expected, sound_files, found);
 
     story_ += "\nthe finished job is started again";
-    compare(expected, sound_disk, live_and_die({}).value());
+    compare(expected, sound_files, live_and_die({}).value());
     for (const auto& output : expected.outputs) tally_.rows += output.rows;
     for (const auto& [name, log] : logs_) tally_.repeated_commits += log.repeated_commits;
     for (const auto& node : expected.nodes) tally_.corrections += node.corrections;
@@ -139,7 +159,7 @@ class History {
       plan.graph.inputs[input].source = std::make_shared<ScriptedSource>(scenario_.scripts[input], dice_.next());
     }
     for (detail::OutputSpec& output : plan.graph.outputs) {
-      detail::PortOptions options(output.name);
+      detail::PortOptions options(output.name, roll_.empty() ? Files{} : Files{{"roll", roll_}});
       output.sink = detail::make_file_sink(path_of(output.name), options, disk, true);
     }
     plan.workers = 1;
@@ -281,6 +301,11 @@ class History {
       require(!closed_for_good_.contains(name) || log.openings == closed_for_good_.at(name), name + " was used again");
     }
     if (status) check_outputs_after_exit(*status);
+    if (!roll_.empty() && dice_.one_in(2)) {
+      const std::size_t before = files_.size();
+      ship_finished_files(disk_, files_);
+      if (!status || !status->finished) tally_.shipped_early += files_.size() - before;
+    }
     return status;
   }
 
@@ -291,17 +316,33 @@ class History {
       const SinkLog& log = logs_.at(output.name);
       require(!log.open && output.backlog_bytes == 0, output.name + " was left open, or without some of its rows");
       require(log.finished || !status.finished, output.name + " never had its close(true)");
-      witness_.check_all_is_there(disk_, path_of(output.name));
+      if (roll_.empty()) witness_.check_all_is_there(disk_, path_of(output.name));
       if (log.finished) closed_for_good_.try_emplace(output.name, log.openings);
     }
   }
 
-  void compare(const Status& expected, const FaultyDisk& sound_disk, const Status& found) const {
-    for (const detail::OutputStatus& output : expected.outputs) {
-      const std::string path = path_of(output.name);
-      const bool ordered = std::ranges::count(scenario_.ordered_outputs, output.name) > 0;
-      const auto wanted = comparable_rows(sound_disk.contents(path), ordered);
-      const auto got = comparable_rows(disk_.contents(path), ordered);
+  /// Of a job that has finished.
+  void collect_files(FaultyDisk& disk, const Status& status, Files& files) const {
+    if (roll_.empty()) {
+      for (const detail::OutputStatus& output : status.outputs)
+        files[path_of(output.name)] = disk.contents(path_of(output.name));
+      return;
+    }
+    ship_finished_files(disk, files);
+    for (const char* folder : {"out", "side"}) {
+      for (const std::string& name : disk.list(folder)) require(name.starts_with('.'), name + " was left open");
+    }
+  }
+
+  void compare(const Status& expected, const Files& sound_files, const Status& found) {
+    collect_files(disk_, found, files_);
+    require(files_.size() == sound_files.size(),
+            fmt::format("{} files, where the uninterrupted run has {}", files_.size(), sound_files.size()));
+    for (const auto& [path, text] : sound_files) {
+      const bool ordered = std::ranges::any_of(
+          scenario_.ordered_outputs, [&](const std::string& name) { return path.starts_with("out/" + name); });
+      const auto wanted = comparable_rows(text, ordered);
+      const auto got = comparable_rows(files_[path], ordered);
       const auto [want, have] = std::ranges::mismatch(wanted, got);
       require(wanted == got,
               fmt::format("{} has '{}' where the uninterrupted run has '{}'", path,
@@ -320,6 +361,9 @@ class History {
   FaultyDisk disk_;
   Witness witness_{disk_};
   SimulatedClock clock_;
+  /// Empty if each output is one file.
+  std::string roll_;
+  Files files_;
   std::string story_;
   bool has_checkpointed_ = false;
   /// By the output's name.

@@ -24,6 +24,8 @@ struct Tally {
   std::uint64_t corrections = 0;
   std::uint64_t late = 0;
   std::uint64_t rejected = 0;
+  /// Rolled files that were taken away before the job had finished.
+  std::uint64_t shipped_early = 0;
 };
 
 /// Throws std::logic_error, with the story so far, if a promise is broken. A seed always gives the same history.

@@ -51,7 +51,7 @@ class ScriptedSource final : public detail::Source {
       good.clear();
       for (std::size_t line = first; line < end; ++line) {
         if ((*events)[line].value < 0) {
-          out.bad.push_back({place(line), "a negative value", (*events)[line].key});
+          out.bad.push_back({place(line), "a negative value", (*events)[line].key, out.count});
         } else {
           records[out.count++] = (*events)[line];
           good.push_back(line);

@@ -2,8 +2,6 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include <cstdlib>
-
 #include "simulation/faulty_disk.hpp"
 #include "simulation/history.hpp"
 #include "simulation/seeded_executor.hpp"
@@ -12,19 +10,14 @@
 namespace weir::simulation {
 namespace {
 
-std::uint64_t from_environment(const char* name, std::uint64_t otherwise) {
-  const char* text = std::getenv(name);
-  return text == nullptr ? otherwise : std::stoull(text);
-}
-
 std::string summary(const Tally& tally) {
   return fmt::format(
       "{} kills, {} power cuts, {} disk errors, {} stops, {} resumes, {} recoveries cut short, {} checkpoints; "
       "{} outages, {} to the end, {} stops in them, {} repeated commits; "
-      "{} rows, {} corrections, {} late, {} rejected",
+      "{} rows, {} corrections, {} late, {} rejected, {} rolled files shipped early",
       tally.kills, tally.power_cuts, tally.disk_errors, tally.stops, tally.resumes, tally.cut_short_recoveries,
       tally.checkpoints, tally.outages, tally.outages_to_the_end, tally.stops_in_outages, tally.repeated_commits,
-      tally.rows, tally.corrections, tally.late, tally.rejected);
+      tally.rows, tally.corrections, tally.late, tally.rejected, tally.shipped_early);
 }
 
 TEST(Simulation, EveryHistoryGivesTheRowsOfAnUninterruptedRun) {
@@ -43,7 +36,7 @@ TEST(Simulation, EveryHistoryGivesTheRowsOfAnUninterruptedRun) {
   for (const std::uint64_t seen :
        {tally.kills, tally.power_cuts, tally.disk_errors, tally.stops, tally.resumes, tally.cut_short_recoveries,
         tally.outages, tally.outages_to_the_end, tally.stops_in_outages, tally.repeated_commits, tally.corrections,
-        tally.late, tally.rejected}) {
+        tally.late, tally.rejected, tally.shipped_early}) {
     EXPECT_GE(seen, count / 20);
   }
 }

@@ -53,6 +53,9 @@ class WatchedSink final : public detail::Sink {
 
   void encode(const detail::Rows& rows, std::string& out) const override { sink_->encode(rows, out); }
   [[nodiscard]] std::string state() const override { return sink_->state(); }
+  void state_is_saved() override { sink_->state_is_saved(); }
+  [[nodiscard]] std::optional<Duration> watermark_step() const override { return sink_->watermark_step(); }
+  void encode_watermark(Time watermark, std::string& out) const override { sink_->encode_watermark(watermark, out); }
 
   void commit(Pending& rows) override {
     note(rows);

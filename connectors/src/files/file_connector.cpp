@@ -1,3 +1,4 @@
+#include "files/output/rolled_files.hpp"
 #include "weir/internal/connector_registry.hpp"
 #include "weir/internal/connectors.hpp"
 
@@ -12,8 +13,12 @@ const Connector& file_connector() {
       .output_form = "a file, -",
       .make_sink = [](const auto& address, auto& options,
                       SinkFiles files) { return make_file_sink(address, options, files.system, files.make_directory); },
-      .resources = [](const auto& address,
-                      const auto& /*options*/) { return std::vector<Resource>{{Resource::Kind::file, address}}; }};
+      .resources =
+          [](const auto& address, const PortOptions& options) {
+            // One of the rolled files stands for them all.
+            const bool rolls = PortOptions(options).text("roll").has_value();
+            return std::vector<Resource>{{Resource::Kind::file, rolls ? rolled_file_name(address, {}) : address}};
+          }};
   return connector;
 }
 

@@ -5,7 +5,8 @@
 #include <filesystem>
 #include <optional>
 
-#include "files/output_target.hpp"
+#include "files/output/regular_file_target.hpp"
+#include "files/output/rolled_sink.hpp"
 #include "weir/detail/codec.hpp"
 #include "weir/error.hpp"
 #include "weir/internal/connectors.hpp"
@@ -61,7 +62,7 @@ class FileSink final : public Sink {
 
   [[nodiscard]] OutputMark saved_mark(const SinkResume& resume) const {
     const std::string_view state = resume.state;
-    if (!state.starts_with(state_tag)) refuse("the rows so far went to another kind of output");
+    if (!state.starts_with(state_tag)) refuse("the rows so far went to rolled files, or to another kind of output");
     const auto [regular, format, header, size, tail_checksum] = from_bytes<State>(state.substr(state_tag.size()));
     if (regular != regular_) {
       refuse(regular ? "the rows so far went to a file"
@@ -111,8 +112,16 @@ std::unique_ptr<Sink> make_file_sink(const std::string& address, PortOptions& op
                                      bool make_directory) {
   const bool regular = !inherited_descriptor(address) && files.kind(address) != FileKind::stream;
   file_sink::FormatChoice formats = file_sink::choose_format(address, regular, options);
+  if (const auto period = options.duration("roll")) {
+    if (!regular) options.refuse("roll", "it only on a regular file");
+    if (*period <= Duration{} || *period % std::chrono::seconds(1) != Duration{} || *period > longest_duration) {
+      options.refuse("roll", "whole seconds, such as 10m or 1d");
+    }
+    return make_rolled_sink(address, formats.for_rows, *period, {files, make_directory});
+  }
   std::string name = address == "-" ? "standard output" : address;
-  auto target = regular ? make_regular_file_target(address, files, make_directory) : make_stream_target(address, name);
+  auto target =
+      regular ? std::make_unique<RegularFileTarget>(address, files, make_directory) : make_stream_target(address, name);
   return std::make_unique<file_sink::FileSink>(std::move(name), std::move(formats), regular, std::move(target));
 }
 

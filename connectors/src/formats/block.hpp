@@ -1,10 +1,17 @@
-// What decoding a block of whole records gives, besides the records. Plain values.
+// What decoding a block of whole records gives, besides the records. Belongs to one thread.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
+
+#include "weir/internal/doubts.hpp"
+
+namespace weir::detail {
+class RecordBuffer;
+}
 
 namespace weir::detail::decoding {
 
@@ -15,18 +22,38 @@ struct RecordPlace {
   std::uint32_t line = 0;
 };
 
+inline RecordPlace record_place(std::size_t offset, std::size_t size, std::uint32_t line) {
+  return {static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(size), line};
+}
+
 struct RecordFault {
   RecordPlace place;
   std::string reason;
+  std::size_t good_before = 0;
+};
+
+struct PlacedDoubt {
+  RecordPlace place;
+  Doubt doubt;
 };
 
 struct BlockOutput {
-  /// Has room for every record of the block.
+  /// Has room for every record of the block, which are `capacity` at most.
   std::byte* records = nullptr;
   std::size_t stride = 0;
+  std::size_t capacity = 0;
+  /// Owns `records`, for a decoder that finds several records in one line.
+  RecordBuffer* buffer = nullptr;
   /// One for each record that was filled.
   std::vector<RecordPlace> good;
   std::vector<RecordFault> bad;
+  std::vector<PlacedDoubt> doubts;
+
+  void clear() {
+    good.clear();
+    bad.clear();
+    doubts.clear();
+  }
 
   [[nodiscard]] void* next_record() const { return records + good.size() * stride; }
 
@@ -37,8 +64,10 @@ struct BlockOutput {
     place.line = line;
   }
 
-  void add_bad(std::size_t offset, std::size_t size, std::uint32_t line, std::string reason) {
-    bad.push_back({{static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(size), line}, std::move(reason)});
+  /// About a whole record.
+  void add_doubt(RecordPlace place, DoubtKind kind, std::string explanation) {
+    doubts.push_back(
+        {place, {.kind = kind, .field = {}, .sign = {}, .explanation = std::move(explanation), .count = 1}});
   }
 };
 

@@ -3,27 +3,17 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "formats/block.hpp"
+#include "formats/field_reader.hpp"
 #include "formats/framing.hpp"
 
 namespace weir::detail::decoding {
-
-/// How one file is written. A format may derive from it, to tell its decoder more. Immutable once found, so threads
-/// may share it.
-struct FileLayout {
-  FileLayout() = default;
-  FileLayout(const FileLayout&) = default;
-  FileLayout(FileLayout&&) = default;
-  FileLayout& operator=(const FileLayout&) = default;
-  FileLayout& operator=(FileLayout&&) = default;
-  virtual ~FileLayout() = default;
-
-  Framing framing;
-};
 
 struct FileStart {
   /// Without a byte-order mark.
@@ -45,23 +35,54 @@ struct HeaderSearch {
   bool hopeless = false;
 };
 
+struct NamedValue {
+  std::string name;
+  std::string text;
+};
+
 /// One for each thread. It serves every file of its format; `layout` is what that format found for the file at hand.
 class BlockDecoder {
  public:
+  explicit BlockDecoder(std::vector<FieldReader> fields) : fields_(std::move(fields)) {}
   virtual ~BlockDecoder() = default;
 
-  /// `padded` is whole records, each with its line end. Blank ones are skipped.
-  virtual void decode(std::string_view padded, const FileLayout& layout, BlockOutput& out) = 0;
+  /// `padded` is whole records, and ends in a line end. Blank ones are skipped.
+  void decode(std::string_view padded, const FileLayout& layout, BlockOutput& out);
   /// Every field of a good record, as one JSON object on one line.
-  [[nodiscard]] virtual std::string original_json(std::string_view record, const FileLayout& layout) const = 0;
+  [[nodiscard]] virtual std::string original_json(std::string_view record, const FileLayout& layout);
+  /// The values in a record, or the first hundred of them where they may nest.
+  [[nodiscard]] virtual std::vector<NamedValue> values_of(std::string_view record, const FileLayout& layout) = 0;
 
-  /// Whether each record names its own fields, so that no header has shown that the schema's are there. Only then do
-  /// the other two mean anything.
+  /// Whether each record names its own fields, so that no header has shown that the schema's are there.
   [[nodiscard]] virtual bool records_name_fields() const { return false; }
-  /// Whether any record so far had the schema's field `index`.
+  /// If so, whether any record so far had the schema's field `index`.
   [[nodiscard]] virtual bool has_seen(std::size_t /*index*/) const { return true; }
-  /// The first few names in a good record.
-  virtual std::vector<std::string> field_names(std::string_view /*padded*/) { return {}; }
+
+ protected:
+  virtual void decode_records(std::string_view padded, const FileLayout& layout, BlockOutput& out) = 0;
+
+  std::vector<FieldReader>& fields() { return fields_; }
+  /// Why the field `index` could not be `text` in this record.
+  std::string complaint(std::size_t index, std::string_view text, std::string_view record, const FileLayout& layout);
+  void reject(RecordPlace place, std::string reason, BlockOutput& out);
+  /// Makes room for so many more records than the block was cut for.
+  void make_room(std::size_t more, BlockOutput& out);
+
+ private:
+  void place_doubts(BlockOutput& out);
+
+  std::vector<FieldReader> fields_;
+  std::vector<Doubt> unplaced_;
 };
+
+std::vector<std::string> names_of(const std::vector<NamedValue>& values);
+
+/// For a time field that holds only a date or only a time of day: advice to join it to the record's other half, if it
+/// has one.
+std::string advise_joined_time(const std::string& field, const std::vector<NamedValue>& values);
+
+/// Reads each message as a block of one record.
+std::unique_ptr<MessageDecoder> decode_messages_as_blocks(std::unique_ptr<BlockDecoder> decoder,
+                                                          std::shared_ptr<const FileLayout> layout);
 
 }  // namespace weir::detail::decoding

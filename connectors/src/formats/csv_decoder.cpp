@@ -3,86 +3,34 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
-#include "formats/padded_text.hpp"
 #include "formats/text.hpp"
 
 namespace weir::detail::decoding {
 namespace {
 
-bool is_blank_cell(std::string_view cell) {
-  cell = trimmed(cell);
-  return cell.empty() || cell == "\"\"";
-}
-
-/// How many cells a row has, not counting blank ones past the first `wanted`.
-std::size_t cells_in_use(const CsvIndex::Row& row, std::size_t wanted) {
-  std::size_t cells = row.cells();
-  while (cells > wanted && is_blank_cell(row.cell(cells - 1))) --cells;
-  return cells;
-}
-
 /// Whether a cell starts with something that is neither a space nor a quote, as most do.
 bool starts_bare(std::string_view cell) { return !cell.empty() && static_cast<signed char>(cell[0]) > '"'; }
 
-/// A cheap test that lets most rows skip `is_blank_row`.
+/// A cheap test that lets most rows skip those for a blank row and for a hole.
 [[gnu::always_inline]] inline bool starts_with_content(const CsvIndex::Row& row) {
   const std::string_view cell = row.cell(0);
   return starts_bare(cell) || (cell.starts_with('"') && starts_bare(cell.substr(1)));
 }
 
-/// Appends what lies between a cell's quotes. `rest` follows the opening one. False if none closes at the cell's end.
-bool append_unquoted(std::string_view rest, std::string& content) {
-  for (std::size_t quote = 0; (quote = rest.find('"')) != std::string_view::npos;) {
-    content += rest.substr(0, quote);
-    rest.remove_prefix(quote + 1);
-    if (trimmed(rest).empty()) return true;
-    if (rest[0] != '"') break;
-    content += '"';
-    rest.remove_prefix(1);
-  }
-  return false;
-}
-
-/// As `cell_content`, but the result may point into `buffer`, which is reused.
-std::optional<std::string_view> read_cell(std::string_view cell, bool padded, std::string& buffer) {
-  const std::size_t start = cell.find_first_not_of(' ');
-  if (start != std::string_view::npos && cell[start] == '"') {
-    buffer.clear();
-    if (append_unquoted(cell.substr(start + 1), buffer)) {
-      make_utf8(buffer);
-      return buffer;
-    }
-    if (cell.find_first_of("\r\n") != std::string_view::npos) return std::nullopt;
-  }
-  make_utf8(buffer.assign(cell));
-  return padded ? trimmed(buffer) : std::string_view(buffer);
-}
-
 }  // namespace
-
-std::optional<std::string> cell_content(std::string_view cell, bool padded) {
-  std::string buffer;
-  return std::optional<std::string>(read_cell(cell, padded, buffer));
-}
-
-bool is_blank_row(const CsvIndex::Row& row) {
-  // `""` alone is how a row of one empty cell is written.
-  return row.cells() == 1 ? trimmed(row.text()).empty() : cells_in_use(row, 0) == 0;
-}
 
 /// Reads a row of UTF-8 in which no wanted cell needs rewriting. False leaves the row to `read_any_row`.
 [[gnu::always_inline]] inline bool CsvDecoder::read_plain_row(const CsvIndex::Row& row, const CsvLayout& layout,
                                                               void* record) {
-  const std::size_t* column = layout.columns.data();
-  for (FieldReader& field : fields_) {
+  const std::size_t* column = layout.columns.first.data();
+  for (FieldReader& field : fields()) {
     std::string_view cell = row.cell(*column++);
     if (layout.padded || !starts_bare(cell)) {
       if (layout.padded) cell = trimmed(cell);
       if (cell.starts_with(' ')) return false;
       if (cell.starts_with('"')) {
-        if (cell.find('"', 1) != cell.size() - 1) return false;
+        if (cell.find('"', 1) != cell.size() - 1 || layout.framing.quoting == Quoting::none) return false;
         cell = cell.substr(1, cell.size() - 2);
       }
     }
@@ -92,78 +40,116 @@ bool is_blank_row(const CsvIndex::Row& row) {
 }
 
 std::optional<std::string> CsvDecoder::read_any_row(const CsvIndex::Row& row, const CsvLayout& layout, void* record) {
-  const std::size_t cells = cells_in_use(row, layout.names.size());
-  if (cells < layout.names.size() || cells > layout.cells) {
-    return fmt::format("found {} {} in {}, expected {}: {}", cells, cells == 1 ? "cell" : "cells",
-                       quoted_excerpt(as_utf8(row.text())), layout.names.size(), quoted_list(layout.names));
+  if (!layout.has_width_of(row)) {
+    const std::size_t cells = cells_in_use(row, layout.names.size());
+    return fmt::format("found {} {} in {}, expected {}: {}{}", cells, cells == 1 ? "cell" : "cells",
+                       quoted_excerpt(as_utf8(row.text())), layout.names.size(), quoted_list(layout.names),
+                       advise_quoting(row.text(), layout.framing, port_));
   }
-  if (row.text().find(layout.framing.line_end) != std::string_view::npos) {
-    for (std::size_t column = 0; column < cells; ++column) {
-      if (read_cell(row.cell(column), false, content_)) continue;
-      return fmt::format("cell {}: found {}, expected its quotes to close at its end", column + 1,
-                         quoted_excerpt(as_utf8(row.cell(column))));
-    }
-  }
-  for (std::size_t index = 0; index < fields_.size(); ++index) {
-    const std::string_view cell = row.cell(layout.columns[index]);
-    auto content = read_cell(cell, layout.padded, content_);
-    if (!content) content = content_ = as_utf8(cell);
-    if (!fields_[index].read(*content, layout.decimal, record)) return fields_[index].complaint(*content);
+  const auto value_in = [&](std::size_t column) { return layout.content_of(row.cell(column), content_); };
+  for (std::size_t index = 0; index < fields().size(); ++index) {
+    const std::string_view text = layout.columns.text_of(index, value_in, joined_);
+    if (!fields()[index].read(text, layout.decimal, record)) return complaint(index, text, row.text(), layout);
   }
   return std::nullopt;
 }
 
-[[gnu::noinline]] void CsvDecoder::add_any_row(const CsvIndex::Row& row, std::size_t offset, std::uint32_t line,
-                                               const CsvLayout& layout, BlockOutput& out) {
-  if (auto reason = read_any_row(row, layout, out.next_record())) {
-    out.add_bad(offset, row.text().size(), line, std::move(*reason));
-  } else {
-    out.add_good(offset, row.text().size(), line);
+[[gnu::noinline]] void CsvDecoder::add_any_row(const CsvIndex::Row& written, RecordPlace place, const CsvLayout& layout,
+                                               BlockOutput& out) {
+  const std::string_view text = without_hole(written.text());
+  const CsvIndex::Row row =
+      text.size() == written.text().size() ? written : lone_row_.split(text, layout.framing).value_or(written);
+  if (is_blank_row(row) || (!layout.header.empty() && text == layout.header)) return;
+  auto reason = read_any_row(row, layout, out.next_record());
+  if (!reason) {
+    out.add_good(place.offset, place.size, place.line);
+    return check_for_swallowed_records(text, place, layout, out);
+  }
+  reject(place, std::move(*reason), out);
+  if (layout.repeats_heading(row)) {
+    out.bad.pop_back();
+  } else if (text.starts_with('#') && text.find(layout.framing.line_end) == std::string_view::npos) {
+    skip_comment(row, place, layout, out);
   }
 }
 
-void CsvDecoder::decode(std::string_view padded, const FileLayout& file, BlockOutput& out) {
+/// The row has just been rejected, and stays so if its time is good: a first column may hold such things as `#1042`.
+void CsvDecoder::skip_comment(const CsvIndex::Row& row, RecordPlace place, const CsvLayout& layout, BlockOutput& out) {
+  if (layout.names.size() < 2 || !layout.has_width_of(row)) return out.bad.pop_back();
+  std::vector<FieldReader>& readers = fields();
+  const auto value_in = [&](std::size_t column) { return layout.content_of(row.cell(column), content_); };
+  for (std::size_t index = 0; index < readers.size(); ++index) {
+    const bool is_time = readers[index].field().type == FieldType::time && !readers[index].field().optional;
+    if (is_time && readers[index].accepts(layout.columns.text_of(index, value_in, joined_), layout.decimal)) return;
+  }
+  out.add_doubt(
+      place, DoubtKind::skipped_comment,
+      "a line that starts with # is skipped as a comment, though it has a record's cells; " + out.bad.back().reason);
+  out.bad.pop_back();
+}
+
+/// Two stray quotes, such as ditto marks, can make one cell of the rows between them.
+void CsvDecoder::check_for_swallowed_records(std::string_view text, RecordPlace place, const CsvLayout& layout,
+                                             BlockOutput& out) {
+  const Framing framing = layout.framing;
+  const std::size_t first_end = text.find(framing.line_end);
+  if (first_end == std::string_view::npos || framing.quoting != Quoting::doubled) return;
+  std::string_view next_line = text.substr(first_end + 1);
+  next_line = next_line.substr(0, next_line.find(framing.line_end));
+  if (static_cast<std::size_t>(std::ranges::count(next_line, framing.separator)) + 1 <
+      std::max<std::size_t>(layout.names.size(), 2))
+    return;
+  std::string without_quotes(next_line);
+  std::erase(without_quotes, '"');
+  if (!layout.is_whole_record(without_quotes)) return;
+
+  out.add_doubt(place, DoubtKind::swallowed_records,
+                fmt::format("a quote makes one cell of several lines, though the next, {}, reads as a record of its "
+                            "own. If quotes are plain "
+                            "text in this file, give --set {}.quotes=none",
+                            quoted_excerpt(as_utf8(next_line)), port_));
+}
+
+void CsvDecoder::decode_records(std::string_view padded, const FileLayout& file, BlockOutput& out) {
   const auto& layout = dynamic_cast<const CsvLayout&>(file);
   index_.build(padded, layout.framing);
-  const bool all_plain = !index_.has_quoted_line_ends() && is_utf8(padded);
+  const auto is_plain = [&](std::string_view text) {
+    return is_utf8(text) && (layout.framing.quoting != Quoting::backslash || text.find('\\') == std::string_view::npos);
+  };
+  const bool all_plain = !index_.has_quoted_line_ends() && is_plain(padded);
+  const std::size_t plain_cells = layout.columns.further.empty() ? layout.cells : 0;
+  // A header that comes again is a bad record, and is known as such, unless it reads as a good one.
+  const std::size_t header_size = layout.header_reads_as_record ? layout.header.size() : SIZE_MAX;
   std::uint32_t line = 0;
   // The slow paths get a row of their own, so that `row` can stay in registers.
   for (std::size_t index = 0; index < index_.rows(); ++index, ++line) {
     const CsvIndex::Row row = index_.row(index);
     const std::string_view text = row.text();
     const auto offset = static_cast<std::size_t>(text.data() - padded.data());
-    const bool plain = all_plain || (text.find(layout.framing.line_end) == std::string_view::npos && is_utf8(text));
-    const bool blank = !starts_with_content(row) && is_blank_row(index_.row(index));
-    if (plain && !blank && row.cells() == layout.cells && read_plain_row(row, layout, out.next_record())) [[likely]] {
+    const bool plain = all_plain || (text.find(layout.framing.line_end) == std::string_view::npos && is_plain(text));
+    const bool odd =
+        !starts_with_content(row) && (without_hole(text).size() < text.size() || is_blank_row(index_.row(index)));
+    if (plain && !odd && row.cells() == plain_cells && text.size() != header_size &&
+        read_plain_row(row, layout, out.next_record())) [[likely]] {
       out.add_good(offset, text.size(), line);
     } else {
-      if (!blank) add_any_row(index_.row(index), offset, line, layout, out);
+      add_any_row(index_.row(index), record_place(offset, text.size(), line), layout, out);
       if (!plain) line += static_cast<std::uint32_t>(std::ranges::count(text, layout.framing.line_end));
     }
   }
 }
 
-std::string CsvDecoder::original_json(std::string_view record, const FileLayout& file) const {
+std::vector<NamedValue> CsvDecoder::values_of(std::string_view record, const FileLayout& file) {
   const auto& layout = dynamic_cast<const CsvLayout&>(file);
-  PaddedText text(record);
-  text.append({&layout.framing.line_end, 1});
-  CsvIndex index;
-  index.build(text.view(), layout.framing);
-  if (index.rows() == 0) return "{}";
-  const CsvIndex::Row row = index.row(0);
-
-  std::string json = "{";
-  std::set<std::string> used;
-  for (std::size_t column = 0; column < cells_in_use(row, layout.names.size()); ++column) {
-    // A reader of JSON would keep only one of two cells under the same name.
-    std::string name = column < layout.names.size() ? layout.names[column] : "";
-    while (name.empty() || !used.insert(name).second) name += fmt::format("#{}", column + 1);
-    if (column > 0) json += ',';
-    append_json_string(name, json);
-    json += ':';
-    append_json_string(cell_content(row.cell(column), layout.padded).value_or(as_utf8(row.cell(column))), json);
+  LoneRow lone;
+  const auto row = lone.split(without_hole(record), layout.framing);
+  std::vector<NamedValue> values;
+  std::string content;
+  for (std::size_t column = 0; row && column < cells_in_use(*row, layout.names.size()); ++column) {
+    values.push_back({column < layout.names.size() ? layout.names[column] : "",
+                      std::string(layout.content_of(row->cell(column), content))});
   }
-  return json + '}';
+  return values;
 }
 
 }  // namespace weir::detail::decoding

@@ -9,49 +9,34 @@
 #include <vector>
 
 #include "formats/block_decoder.hpp"
-#include "formats/field_reader.hpp"
-#include "formats/framing.hpp"
+#include "formats/csv_layout.hpp"
+#include "formats/padded_text.hpp"
 
 namespace weir::detail::decoding {
-
-struct CsvLayout final : FileLayout {
-  DecimalMark decimal;
-  /// The header has spaces around its names, so those around other unquoted cells are padding too.
-  bool padded = false;
-  /// The header's names, less any empty ones at its end.
-  std::vector<std::string> names;
-  /// How many cells the header has, those included.
-  std::size_t cells = 0;
-  /// For each field of the schema.
-  std::vector<std::size_t> columns;
-};
-
-/// What a cell says: unquoted, and in UTF-8. Nothing if its quotes are broken across lines, which is the sign of a
-/// stray quote that has swallowed other records.
-std::optional<std::string> cell_content(std::string_view cell, bool padded);
-
-/// Whether no cell of a row holds anything.
-bool is_blank_row(const CsvIndex::Row& row);
 
 /// Its layouts are `CsvLayout`s.
 class CsvDecoder final : public BlockDecoder {
  public:
-  explicit CsvDecoder(std::vector<FieldReader> fields) : fields_(std::move(fields)) {}
+  /// `port` is for messages.
+  CsvDecoder(std::vector<FieldReader> readers, std::string port)
+      : BlockDecoder(std::move(readers)), port_(std::move(port)) {}
 
-  void decode(std::string_view padded, const FileLayout& file, BlockOutput& out) override;
-  /// Every cell as a JSON string under its column's name.
-  [[nodiscard]] std::string original_json(std::string_view record, const FileLayout& file) const override;
+  [[nodiscard]] std::vector<NamedValue> values_of(std::string_view record, const FileLayout& file) override;
 
  private:
+  void decode_records(std::string_view padded, const FileLayout& file, BlockOutput& out) override;
   bool read_plain_row(const CsvIndex::Row& row, const CsvLayout& layout, void* record);
   std::optional<std::string> read_any_row(const CsvIndex::Row& row, const CsvLayout& layout, void* record);
-  void add_any_row(const CsvIndex::Row& row, std::size_t offset, std::uint32_t line, const CsvLayout& layout,
-                   BlockOutput& out);
+  void add_any_row(const CsvIndex::Row& row, RecordPlace place, const CsvLayout& layout, BlockOutput& out);
+  void skip_comment(const CsvIndex::Row& row, RecordPlace place, const CsvLayout& layout, BlockOutput& out);
+  void check_for_swallowed_records(std::string_view text, RecordPlace place, const CsvLayout& layout, BlockOutput& out);
 
-  std::vector<FieldReader> fields_;
+  std::string port_;
   CsvIndex index_;
-  /// Holds a cell that needs rewriting.
+  /// These hold a cell that needs rewriting, a joined field, and a row without the hole before it.
   std::string content_;
+  std::string joined_;
+  LoneRow lone_row_;
 };
 
 }  // namespace weir::detail::decoding

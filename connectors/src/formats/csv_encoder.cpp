@@ -28,7 +28,8 @@ bool runs_as_formula(std::string_view text) {
   if (text.starts_with('\t') || text.starts_with('\r')) return true;
   // Some spreadsheets trim a cell before they look at it.
   while (text.starts_with(' ') || text.starts_with('\n')) text.remove_prefix(1);
-  if (text.empty()) return false;
+  // Logs write a lone dash for what is unknown, and no spreadsheet runs it.
+  if (text.empty() || text == "-") return false;
   return (text[0] == '=' || text[0] == '@' || text[0] == '+' || text[0] == '-') && !is_signed_number(text);
 }
 

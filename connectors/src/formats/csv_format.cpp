@@ -1,96 +1,88 @@
 // CSV and TSV. They differ in the separator that they write, and in the one that they try first on a file.
 #include <fmt/format.h>
 
+#include <numeric>
 #include <utility>
 
 #include "formats/csv_decoder.hpp"
 #include "formats/csv_encoder.hpp"
 #include "formats/csv_header.hpp"
-#include "formats/line_message.hpp"
 #include "formats/registry.hpp"
+#include "formats/text.hpp"
+#include "weir/error.hpp"
 
 namespace weir::detail {
 namespace decoding {
 namespace {
 
-/// A message has no header: its cells are the schema's fields in order.
-class CsvMessageDecoder final : public MessageDecoder {
- public:
-  CsvMessageDecoder(char separator, const std::vector<FieldReader>& fields) : decoder_(fields) {
-    layout_.framing.separator = separator;
-    for (const FieldReader& field : fields) {
-      layout_.columns.push_back(layout_.names.size());
-      layout_.names.push_back(field.field().name);
-    }
-    // With no fields to go by, a message may have any number of cells.
-    layout_.cells = fields.empty() ? max_record_bytes : fields.size();
-  }
-
-  std::optional<std::string> decode(std::string_view message, void* record) override {
-    if (auto reason = copy_as_line(message, line_)) return reason;
-    RecordCutter cutter;
-    cutter.scan(line_.view(), layout_.framing, 1);
-    out_.records = static_cast<std::byte*>(record);
-    out_.good.clear();
-    out_.bad.clear();
-    if (cutter.bytes() == line_.size()) decoder_.decode(line_.view(), layout_, out_);
-    if (!out_.good.empty()) return std::nullopt;
-    if (!out_.bad.empty()) return std::move(out_.bad[0].reason);
-    return fmt::format("found {}, expected one whole row", quoted_excerpt(message));
-  }
-
-  std::string original_json(std::string_view message) override {
-    return decoder_.original_json(message_body(message), layout_);
-  }
-
- private:
-  CsvDecoder decoder_;
-  CsvLayout layout_;
-  PaddedText line_;
-  BlockOutput out_;
-};
-
 class CsvFormat final : public RecordFormat {
  public:
-  CsvFormat(std::string_view extension, char separator) : extension_(extension), separator_(separator) {}
+  CsvFormat(std::string_view extension, char separator) : extension_(extension) {
+    input_.likeliest_separator = separator;
+  }
 
   [[nodiscard]] std::string_view name() const override { return extension_.substr(1); }
   [[nodiscard]] std::vector<std::string_view> extensions() const override { return {extension_}; }
   [[nodiscard]] bool serves(FormatUse /*use*/) const override { return true; }
 
   void read_options(PortOptions& options, FormatUse use) override {
-    if (use == FormatUse::file_input) {
-      if (const auto mark = options.choice("decimal", {"point", "comma"})) decimal_mark_ = *mark == "point" ? '.' : ',';
-    } else if (use != FormatUse::message_input) {
+    if (use == FormatUse::file_output || use == FormatUse::message_output) {
       guard_formulas_ = options.choice("formulas", {"guard", "keep"}) != "keep";
+      return;
     }
+    input_.port = options.port();
+    if (const auto quotes = options.choice("quotes", {"doubled", "backslash", "none"})) {
+      input_.quoting = *quotes == "none"        ? Quoting::none
+                       : *quotes == "backslash" ? Quoting::backslash
+                                                : Quoting::doubled;
+    }
+    if (const auto columns = options.text("columns")) input_.columns = split_list(*columns, ',');
+    if (use == FormatUse::message_input) return;
+    input_.has_header = options.flag("header").value_or(input_.columns.empty());
+    if (const auto mark = options.choice("decimal", {"point", "comma"}))
+      input_.decimal_mark = *mark == "point" ? '.' : ',';
   }
 
   [[nodiscard]] std::size_t header_sample_bytes() const override { return std::size_t{16} << 10; }
 
   [[nodiscard]] HeaderSearch find_header(const FileStart& start,
                                          const std::vector<FieldReader>& fields) const override {
-    return find_csv_header(start, separator_, decimal_mark_, fields);
+    return find_csv_header(start, input_, fields);
   }
 
   [[nodiscard]] std::unique_ptr<BlockDecoder> make_block_decoder(
       const std::vector<FieldReader>& fields) const override {
-    return std::make_unique<CsvDecoder>(fields);
+    return std::make_unique<CsvDecoder>(fields, input_.port);
   }
 
+  /// A message has no header. Unless the option `columns` names its cells, they are the schema's fields in order.
   [[nodiscard]] std::unique_ptr<MessageDecoder> make_message_decoder(
-      const Schema& schema, const std::shared_ptr<const TimeReader>& times) const override {
-    return std::make_unique<CsvMessageDecoder>(separator_, make_field_readers(schema, times));
+      const Schema& schema, const std::shared_ptr<const ValueRules>& rules) const override {
+    CsvLayout layout;
+    layout.framing = {.separator = input_.likeliest_separator, .quoting = input_.quoting};
+    layout.fields = make_field_readers(schema, rules);
+    if (input_.columns.empty()) {
+      layout.names = column_names(schema);
+      layout.columns.first.resize(layout.names.size());
+      std::iota(layout.columns.first.begin(), layout.columns.first.end(), 0);
+    } else {
+      layout.names = input_.columns;
+      layout.columns = find_columns(layout.fields, layout.names);
+      if (!layout.columns.are_all_found()) throw UsageError(layout.columns.problem(layout.names));
+    }
+    // With no names to go by, a message may have any number of cells.
+    layout.cells = layout.names.empty() ? max_record_bytes : layout.names.size();
+    auto decoder = make_block_decoder(layout.fields);
+    return decode_messages_as_blocks(std::move(decoder), std::make_shared<const CsvLayout>(std::move(layout)));
   }
 
   [[nodiscard]] std::unique_ptr<RowEncoder> make_row_encoder(const Schema& schema) const override {
-    return encoding::make_csv_encoder(schema, separator_, guard_formulas_);
+    return encoding::make_csv_encoder(schema, input_.likeliest_separator, guard_formulas_);
   }
 
  private:
   std::string_view extension_;
-  char separator_;
-  std::optional<char> decimal_mark_;
+  CsvOptions input_;
   bool guard_formulas_ = true;
 };
 

@@ -5,23 +5,25 @@
 #include <algorithm>
 #include <tuple>
 
-#include "formats/csv_decoder.hpp"
-#include "formats/padded_text.hpp"
+#include "formats/access_log.hpp"
 #include "formats/text.hpp"
+#include "weir/decimal.hpp"
 
 namespace weir::detail::decoding {
 namespace {
 
 constexpr std::size_t most_title_rows = 50;
+/// With the blank rows and the titles.
+constexpr std::size_t most_comment_rows = 20'000;
 /// Bounds the memory for names. A wider row is taken for a title.
 constexpr std::size_t most_header_cells = 100'000;
 
 /// A row, split at one of the separators, that may be the header.
 struct HeaderCandidate {
+  [[nodiscard]] std::size_t missing() const { return layout.columns.missing.size(); }
+
   CsvLayout layout;
   std::size_t end = 0;
-  std::vector<std::string> missing;
-  std::vector<std::string> repeated;
   /// The next row is as wide.
   bool heads_table = false;
 };
@@ -34,61 +36,56 @@ char find_line_end(std::string_view start, bool whole) {
   return (next == std::string_view::npos ? whole : start[next] != '\n') ? '\r' : '\n';
 }
 
-/// 0 keeps a name as it is, 1 ignores its case, and 2 also how its words are joined.
-std::string loosened(std::string_view name, int looseness) {
-  std::string loose = looseness == 0 ? std::string(trimmed(name)) : lower_case(trimmed(name));
-  if (looseness == 2) std::erase_if(loose, [](char byte) { return byte == ' ' || byte == '_' || byte == '-'; });
-  return loose;
+std::string_view separators_for(const CsvOptions& options) {
+  return options.likeliest_separator == '\t' ? "\t,;|" : ",\t;|";
 }
 
-std::vector<std::size_t> columns_named(const std::string& name, const std::vector<std::string>& names) {
-  std::vector<std::size_t> columns;
-  for (int looseness = 0; looseness <= 2 && columns.empty(); ++looseness) {
-    const std::string wanted = loosened(name, looseness);
-    for (std::size_t column = 0; column < names.size(); ++column) {
-      if (loosened(names[column], looseness) == wanted) columns.push_back(column);
-    }
-  }
-  return columns;
-}
-
-HeaderCandidate read_as_header(const CsvIndex::Row& row, Framing framing, const std::vector<FieldReader>& fields) {
-  HeaderCandidate candidate;
-  candidate.end = row.end();
-  CsvLayout& layout = candidate.layout;
+CsvLayout layout_of_row(const CsvIndex::Row& row, Framing framing) {
+  CsvLayout layout;
   layout.framing = framing;
   layout.decimal.mark = framing.separator == ';' ? ',' : '.';
   layout.cells = row.cells();
+  return layout;
+}
+
+HeaderCandidate read_as_header(const CsvIndex::Row& row, Framing framing, const std::vector<FieldReader>& fields) {
+  HeaderCandidate candidate{.layout = layout_of_row(row, framing), .end = row.end()};
+  CsvLayout& layout = candidate.layout;
+  layout.header = row.text();
+  std::string content;
   for (std::size_t column = 0; column < row.cells(); ++column) {
     const std::string_view cell = row.cell(column);
     layout.padded = layout.padded || cell.starts_with(' ') || cell.ends_with(' ');
-    layout.names.emplace_back(trimmed(cell_content(cell, true).value_or("")));
+    layout.names.emplace_back(trimmed(layout.content_of(cell, content)));
   }
   while (!layout.names.empty() && layout.names.back().empty()) layout.names.pop_back();
-  for (const FieldReader& field : fields) {
-    const auto columns = columns_named(field.field().name, layout.names);
-    layout.columns.push_back(columns.empty() ? 0 : columns[0]);
-    if (columns.size() != 1) (columns.empty() ? candidate.missing : candidate.repeated).push_back(field.field().name);
-  }
+  layout.columns = find_columns(fields, layout.names);
   return candidate;
 }
 
 /// Names decide. Where there are none to go by, the header is the first row of a table.
 bool is_likelier(const HeaderCandidate& one, const HeaderCandidate& other, bool by_names) {
   const auto doubts = [by_names](const HeaderCandidate& candidate) {
-    const bool named = by_names && candidate.missing.empty();
-    return std::tuple(candidate.missing.size(), !named && !candidate.heads_table, candidate.end,
+    const bool named = by_names && candidate.missing() == 0;
+    return std::tuple(candidate.missing(), !named && !candidate.heads_table, candidate.end,
                       -std::ssize(candidate.layout.names));
   };
   return doubts(one) < doubts(other);
 }
 
-std::string header_problem(const HeaderCandidate& candidate) {
-  const std::string found = quoted_list(candidate.layout.names);
-  if (candidate.missing.empty()) {
-    return fmt::format("more than one column is named {}; the columns are {}", quoted_list(candidate.repeated), found);
+std::string header_problem(const CsvLayout& layout, const std::string& port) {
+  const std::string problem = layout.columns.problem(layout.names);
+  if (is_access_log_line(layout.header)) return fmt::format("{}. {}", problem, advise_log_format(layout.header, port));
+  const auto is_value = [](const std::string& name) { return Decimal::parse(name) || parse_time(name); };
+  if (std::ranges::any_of(layout.names, is_value)) {
+    return fmt::format(
+        "{0}. Those look like data: if the file has no header, give --set {1}.header=false and call the columns 1, 2 "
+        "and "
+        "so on, or name them with --set {1}.columns=a,b,c",
+        problem, port);
   }
-  return fmt::format("no column is named {}; the columns are {}", quoted_list(candidate.missing), found);
+  const bool is_one_column_of_words = layout.names.size() == 1 && std::ranges::count(layout.header, ' ') > 2;
+  return is_one_column_of_words ? fmt::format("{}. {}", problem, advise_log_format(layout.header, port)) : problem;
 }
 
 /// The decimal mark that the numbers in `records` prove, if they prove one and not the other.
@@ -98,12 +95,13 @@ std::optional<char> find_decimal_mark(std::string_view records, const CsvLayout&
   CsvIndex index;
   index.build(text.view(), layout.framing);
   std::optional<char> found;
+  std::string content;
   for (std::size_t field = 0; field < fields.size(); ++field) {
     for (std::size_t number = 0; fields[field].is_number() && number < index.rows(); ++number) {
       if (index.row(number).cells() != layout.cells) continue;
-      const std::string_view cell = index.row(number).cell(layout.columns[field]);
+      const std::string_view cell = index.row(number).cell(layout.columns.first[field]);
       if (cell.find_first_of(".,") == std::string_view::npos) continue;
-      const auto mark = evident_decimal_mark(cell_content(cell, true).value_or(""));
+      const auto mark = evident_decimal_mark(split_amount(trimmed(layout.content_of(cell, content))).number);
       if (mark && found && mark != found) return std::nullopt;
       if (mark) found = mark;
     }
@@ -111,50 +109,100 @@ std::optional<char> find_decimal_mark(std::string_view records, const CsvLayout&
   return found;
 }
 
-}  // namespace
-
-HeaderSearch find_csv_header(const FileStart& start, char likeliest_separator, std::optional<char> decimal_mark,
-                             const std::vector<FieldReader>& fields) {
-  const char line_end = find_line_end(start.text, start.whole);
-  PaddedText text(start.text);
-  if (start.whole) text.append({&line_end, 1});
-
+/// `hopeless` is set once so many rows have been tried that more text would not help.
+std::optional<HeaderCandidate> find_named_row(std::string_view padded, char line_end, const CsvOptions& options,
+                                              const std::vector<FieldReader>& fields, bool& hopeless) {
   std::optional<HeaderCandidate> best;
-  const auto settled = [&] { return best && best->missing.empty() && (!fields.empty() || best->heads_table); };
-  HeaderSearch search;
+  const auto settled = [&] { return best && best->missing() == 0 && (!fields.empty() || best->heads_table); };
   CsvIndex index;
-  for (const char separator : std::string_view(likeliest_separator == '\t' ? "\t,;|" : ",\t;|")) {
-    const Framing framing{.line_end = line_end, .separator = separator};
-    index.build(text.view(), framing);
+  for (const char separator : separators_for(options)) {
+    const Framing framing{.line_end = line_end, .separator = separator, .quoting = options.quoting};
+    index.build(padded, framing);
     std::size_t tried = 0;
-    for (std::size_t number = 0; number < index.rows() && tried <= most_title_rows; ++number) {
+    for (std::size_t number = 0; number < index.rows() && tried <= most_title_rows && number < most_comment_rows;
+         ++number) {
       const CsvIndex::Row row = index.row(number);
       if (settled() && row.end() > best->end) break;
       if (is_blank_row(row)) continue;
-      ++tried;
+      if (!row.text().starts_with('#')) ++tried;
       if (row.cells() > most_header_cells) continue;
       HeaderCandidate candidate = read_as_header(row, framing, fields);
       candidate.heads_table = candidate.layout.names.size() > 1 && number + 1 < index.rows() &&
                               index.row(number + 1).cells() == row.cells();
       if (!best || is_likelier(candidate, *best, !fields.empty())) best = std::move(candidate);
     }
-    search.hopeless = search.hopeless || tried > most_title_rows;
+    hopeless = hopeless || tried > most_title_rows || index.rows() >= most_comment_rows;
   }
+  return best;
+}
 
-  if (!best) {
-    if (start.whole && !trimmed(start.text).empty()) search.problem = "found no header; is a quote in it never closed?";
-  } else if (!best->missing.empty() || !best->repeated.empty()) {
-    search.problem = header_problem(*best);
-    search.hopeless = search.hopeless || best->missing.empty();
-  } else {
-    search.bytes = std::min(best->end, start.text.size());
-    search.lines = static_cast<std::size_t>(std::ranges::count(start.text.substr(0, search.bytes), line_end));
-    if (!decimal_mark && start.finite) {
-      decimal_mark = find_decimal_mark(start.text.substr(search.bytes), best->layout, fields);
-    }
-    if (decimal_mark) best->layout.decimal = {.mark = *decimal_mark, .certain = true};
-    search.layout = std::make_shared<const CsvLayout>(std::move(best->layout));
+/// Where the options name the columns, the first row decides alone, so that a file that grows always reads the same.
+std::optional<HeaderCandidate> find_first_row(std::string_view padded, char line_end, const CsvOptions& options,
+                                              const std::vector<FieldReader>& fields) {
+  std::optional<HeaderCandidate> best;
+  CsvIndex index;
+  for (const char separator : separators_for(options)) {
+    const Framing framing{.line_end = line_end, .separator = separator, .quoting = options.quoting};
+    index.build(padded, framing);
+    std::size_t number = 0;
+    const auto is_comment = [](std::string_view text) {
+      return text == "#" || text.starts_with("# ") || text.starts_with("##");
+    };
+    while (number < index.rows() && (is_blank_row(index.row(number)) || is_comment(index.row(number).text()))) ++number;
+    if (number == index.rows()) continue;
+    const CsvIndex::Row row = index.row(number);
+    if (row.cells() > most_header_cells || (best && row.cells() <= best->layout.cells)) continue;
+    best = {.layout = layout_of_row(row, framing), .end = options.has_header ? row.end() : 0};
+    if (options.has_header) best->layout.header = row.text();
   }
+  if (!best) return best;
+  CsvLayout& layout = best->layout;
+  layout.names = options.columns;
+  layout.cells = std::max(layout.cells, layout.names.size());
+  while (layout.names.size() < layout.cells) layout.names.push_back(std::to_string(layout.names.size() + 1));
+  layout.columns = find_columns(fields, layout.names);
+  return best;
+}
+
+std::vector<std::string> titles_in(std::string_view before_header, char line_end) {
+  std::vector<std::string> titles = split_list(before_header, line_end);
+  for (std::string& title : titles) title.resize(title.size() - (title.ends_with('\r') ? 1 : 0));
+  std::erase_if(titles, [](const std::string& title) { return title.empty() || title.starts_with('#'); });
+  return titles;
+}
+
+}  // namespace
+
+HeaderSearch find_csv_header(const FileStart& start, const CsvOptions& options,
+                             const std::vector<FieldReader>& fields) {
+  const char line_end = find_line_end(start.text, start.whole);
+  PaddedText text(start.text);
+  if (start.whole) text.append({&line_end, 1});
+
+  HeaderSearch search;
+  const bool has_names = options.has_header && options.columns.empty();
+  auto best = has_names ? find_named_row(text.view(), line_end, options, fields, search.hopeless)
+                        : find_first_row(text.view(), line_end, options, fields);
+  if (!best) {
+    if (start.whole && start.text.find('"') != std::string_view::npos)
+      search.problem = "found no header; is a quote in it never closed?";
+    return search;
+  }
+  CsvLayout& layout = best->layout;
+  if (!layout.columns.are_all_found()) {
+    search.problem = has_names ? header_problem(layout, options.port) : layout.columns.problem(layout.names);
+    search.hopeless = search.hopeless || !has_names || best->missing() == 0;
+    return search;
+  }
+  search.bytes = std::min(best->end, start.text.size());
+  search.lines = static_cast<std::size_t>(std::ranges::count(start.text.substr(0, search.bytes), line_end));
+  std::optional<char> decimal_mark = options.decimal_mark;
+  if (!decimal_mark && start.finite) decimal_mark = find_decimal_mark(start.text.substr(search.bytes), layout, fields);
+  if (decimal_mark) layout.decimal = {.mark = *decimal_mark, .certain = true};
+  layout.titles = titles_in(start.text.substr(0, search.bytes), line_end);
+  layout.fields = fields;
+  layout.header_reads_as_record = !layout.header.empty() && layout.is_whole_record(layout.header);
+  search.layout = std::make_shared<const CsvLayout>(std::move(layout));
   return search;
 }
 

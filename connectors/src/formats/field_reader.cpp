@@ -3,6 +3,7 @@
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -11,7 +12,7 @@
 #include <utility>
 
 #include "formats/text.hpp"
-#include "formats/time_reader.hpp"
+#include "formats/value_rules.hpp"
 #include "weir/detail/reuse.hpp"
 #include "weir/internal/field_access.hpp"
 
@@ -25,10 +26,10 @@ template <class T>
 concept AnyNumber = WholeNumber<T> || std::is_floating_point_v<T> || std::is_same_v<T, Decimal>;
 
 bool means_absent(std::string_view text) {
-  if (text.empty()) return true;
-  if (text[0] != 'N' && text[0] != 'n') return false;
+  if (text.empty() || text == "-" || text == "\\N") return true;
+  if (text[0] != 'N' && text[0] != 'n' && text[0] != '#') return false;
   const std::string word = lower_case(text);
-  return word == "na" || word == "n/a" || word == "null";
+  return word == "na" || word == "n/a" || word == "null" || word == "nan" || word == "#n/a";
 }
 
 template <AnyNumber T>
@@ -48,16 +49,35 @@ std::optional<T> parse_plain_number(std::string_view text) {
   }
 }
 
+template <AnyNumber T>
+std::optional<T> parse_number(std::string_view text, DecimalMark decimal) {
+  if (decimal.mark == '.') {
+    if (const auto number = parse_plain_number<T>(text)) return number;
+  }
+  const auto plain = plain_number(text, decimal);
+  return plain ? parse_plain_number<T>(*plain) : std::nullopt;
+}
+
+/// What a value's text says besides the value.
+struct Asides {
+  std::string_view currency;
+  std::optional<DoubtKind> doubt;
+};
+
 template <class T>
-std::optional<T> parse_value(const FieldReader& reader, std::string_view text, DecimalMark decimal) {
+std::optional<T> parse_value(const FieldReader& reader, std::string_view text, DecimalMark decimal, Asides& asides) {
   if constexpr (AnyNumber<T>) {
-    if (decimal.mark == '.') {
-      if (const auto number = parse_plain_number<T>(text)) return number;
-    }
-    const auto plain = plain_number(text, decimal);
-    return plain ? parse_plain_number<T>(*plain) : std::nullopt;
+    if (const auto number = parse_number<T>(text, decimal)) return number;
+    const Amount amount = split_amount(text);
+    asides.currency = amount.currency;
+    return amount.currency.empty() ? std::nullopt : parse_number<T>(amount.number, decimal);
   } else if constexpr (std::is_same_v<T, Time>) {
-    return reader.times().read(text);
+    const auto read = reader.rules().times.read(text);
+    if (!read) return std::nullopt;
+    asides.doubt = read->doubt;
+    return read->time;
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    return std::string();
   } else if constexpr (std::is_same_v<T, Duration>) {
     return parse_duration(text);
   } else if constexpr (std::is_same_v<T, bool>) {
@@ -113,26 +133,10 @@ bool read_short_decimal(std::string_view text, char mark, Decimal& value) {
 }
 
 template <class T>
-[[gnu::noinline]] bool read_any_spelling(const FieldReader& reader, std::string_view text, DecimalMark decimal,
-                                         void* record) {
-  if constexpr (std::is_same_v<T, Decimal>) {
-    if (read_short_decimal(text, decimal.mark, field_slot<T>(reader.field(), record))) return true;
-  }
-  text = trimmed(text);
-  if (means_absent(text)) {
-    if (reader.field().optional) clear_field<T>(reader.field(), record);
-    return reader.field().optional;
-  }
-  const std::optional<T> value = parse_value<T>(reader, text, decimal);
-  if (value) field_slot<T>(reader.field(), record) = *value;
-  return value.has_value();
-}
-
-template <class T>
 std::string expectation_of(const FieldReader& reader, std::string_view text) {
   if constexpr (AnyNumber<T>) {
-    const auto by_point = plain_number(text, {.mark = '.', .certain = true});
-    if (by_point != plain_number(text, {.mark = ',', .certain = true})) {
+    const std::string number = split_amount(text).number;
+    if (plain_number(number, {.mark = '.', .certain = true}) != plain_number(number, {.mark = ',', .certain = true})) {
       return "a number that is not ambiguous; the option decimal=point or decimal=comma of a CSV file says which mark "
              "is the decimal one";
     }
@@ -144,7 +148,7 @@ std::string expectation_of(const FieldReader& reader, std::string_view text) {
   } else if constexpr (std::is_floating_point_v<T>) {
     return "a finite number";
   } else if constexpr (std::is_same_v<T, Time>) {
-    return reader.times().expectation(text);
+    return reader.rules().times.expectation(text);
   } else if constexpr (std::is_same_v<T, Duration>) {
     return "a duration such as 250ms, 5s or 1h30m";
   } else if constexpr (std::is_same_v<T, bool>) {
@@ -156,15 +160,60 @@ std::string expectation_of(const FieldReader& reader, std::string_view text) {
 
 }  // namespace
 
+[[gnu::noinline]] void FieldReader::note_doubt(std::string_view text, const ReadTime& read, const void* record) {
+  doubts_.note(read.doubt.value(), field_.name, {}, record, [&] { return rules_->times.explain(text, read); });
+}
+
+[[gnu::noinline]] std::string_view FieldReader::treat_padding(std::string_view text, const void* record) {
+  const std::string_view bare = trimmed(text);
+  if (rules_->trim) return *rules_->trim ? bare : text;
+  // A line break at the end of a note is no padding.
+  if (bare.size() == text.substr(0, text.find_last_not_of("\r\n") + 1).size()) return text;
+  doubts_.note(DoubtKind::padded_text, field_.name, {}, record, [&] {
+    return fmt::format("{} has spaces around it, which are kept. --set {}.trim=true drops them", quoted_excerpt(text),
+                       rules_->port);
+  });
+  return text;
+}
+
+template <class T>
+[[gnu::noinline]] bool FieldReader::read_any_spelling(std::string_view text, DecimalMark decimal, void* record) {
+  if constexpr (std::is_same_v<T, Decimal>) {
+    if (read_short_decimal(text, decimal.mark, field_slot<T>(field_, record))) return true;
+  }
+  text = trimmed(text);
+  if (means_absent(text)) {
+    if (field_.optional) clear_field<T>(field_, record);
+    return field_.optional;
+  }
+  Asides asides;
+  const std::optional<T> value = parse_value<T>(*this, text, decimal, asides);
+  if (!value) return false;
+  field_slot<T>(field_, record) = *value;
+  if constexpr (std::is_same_v<T, Time>) {
+    if (asides.doubt) note_doubt(text, {*value, asides.doubt}, record);
+  } else if (!asides.currency.empty()) {
+    doubts_.note(DoubtKind::currency, field_.name, asides.currency, record, [&] {
+      return fmt::format("{} is an amount in {}", quoted_excerpt(text), quoted_excerpt(asides.currency));
+    });
+  }
+  return true;
+}
+
 /// Most values are spelled as a program writes them, and need none of the rules of `read_any_spelling`.
 template <class T>
 bool FieldReader::read_as(FieldReader& reader, std::string_view text, DecimalMark decimal, void* record) {
   const Field& field = reader.field_;
   if constexpr (std::is_same_v<T, Time>) {
     Time& time = field_slot<T>(field, record);
-    if (reader.times_->read_epoch(text, time) || reader.times_->read_usual_iso(text, reader.iso_times_, time)) {
+    const TimeReader& times = reader.rules_->times;
+    if (times.read_epoch(text, time)) {
+      if (time < TimeReader::year_2000) [[unlikely]] {
+        reader.note_doubt(text, {time, DoubtKind::unlikely_epoch}, record);
+      }
       return true;
     }
+    if (times.read_usual_iso(text, reader.iso_times_, time)) return true;
   } else if constexpr (AnyNumber<T>) {
     if constexpr (std::is_same_v<T, Decimal>) {
       if (read_tiny_decimal(text, decimal.mark, field_slot<T>(field, record))) return true;
@@ -177,13 +226,18 @@ bool FieldReader::read_as(FieldReader& reader, std::string_view text, DecimalMar
       return true;
     }
   }
-  return read_any_spelling<T>(reader, text, decimal, record);
+  return reader.read_any_spelling<T>(text, decimal, record);
 }
 
 template <>
 bool FieldReader::read_as<std::string>(FieldReader& reader, std::string_view text, DecimalMark /*decimal*/,
                                        void* record) {
   const Field& field = reader.field_;
+  // Beside spaces and controls this lets through the bytes above 0x7F, among which are a no-break space's.
+  if (!text.empty() && std::min(static_cast<signed char>(text.front()), static_cast<signed char>(text.back())) <= ' ')
+      [[unlikely]] {
+    text = reader.treat_padding(text, record);
+  }
   if (!field.optional) {
     assign_text(field_slot<std::string>(field, record), text);
   } else if (text.empty()) {
@@ -194,8 +248,8 @@ bool FieldReader::read_as<std::string>(FieldReader& reader, std::string_view tex
   return true;
 }
 
-FieldReader::FieldReader(Field field, std::shared_ptr<const TimeReader> times)
-    : field_(std::move(field)), times_(std::move(times)) {
+FieldReader::FieldReader(Field field, std::shared_ptr<const ValueRules> rules)
+    : field_(std::move(field)), rules_(std::move(rules)) {
   if (field_.type == FieldType::json) {
     throw UsageError(
         fmt::format("the field '{}' holds a list or an optional record, which an input cannot fill", field_.name));
@@ -207,6 +261,15 @@ bool FieldReader::is_number() const {
   return with_field_type(field_.type, []<class T>(std::type_identity<T>) { return AnyNumber<T>; });
 }
 
+bool FieldReader::accepts(std::string_view text, DecimalMark decimal) const {
+  text = trimmed(text);
+  if (field_.type != FieldType::text && means_absent(text)) return field_.optional;
+  Asides ignored;
+  return with_field_type(field_.type, [&]<class T>(std::type_identity<T>) {
+    return parse_value<T>(*this, text, decimal, ignored).has_value();
+  });
+}
+
 std::string FieldReader::complaint(std::string_view text) const {
   text = trimmed(text);
   const std::string expected =
@@ -215,10 +278,10 @@ std::string FieldReader::complaint(std::string_view text) const {
                      expected);
 }
 
-std::vector<FieldReader> make_field_readers(const Schema& schema, const std::shared_ptr<const TimeReader>& times) {
+std::vector<FieldReader> make_field_readers(const Schema& schema, const std::shared_ptr<const ValueRules>& rules) {
   std::vector<FieldReader> readers;
   readers.reserve(schema.fields.size());
-  for (const Field& field : schema.fields) readers.emplace_back(field, times);
+  for (const Field& field : schema.fields) readers.emplace_back(field, rules);
   return readers;
 }
 

@@ -3,55 +3,126 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include "formats/json_splitter.hpp"
+
 namespace weir::detail::decoding {
+
+/// How a quote within a quoted cell is written. With `none`, quotes are plain text everywhere.
+enum class Quoting : std::uint8_t { doubled, backslash, none };
+
+/// For JSON objects that do not each have a line.
+enum class Objects : std::uint8_t { none, within_lines, across_lines };
 
 struct Framing {
   char line_end = '\n';
-  /// 0 for JSON Lines, where quotes hide no line end.
+  /// 0 where quotes hide no line end.
   char separator = 0;
+  Quoting quoting = Quoting::doubled;
+  Objects objects = Objects::none;
 };
+
+/// How one file is written. A format may derive from it, to tell its decoder more. Immutable once found, so threads
+/// may share it.
+struct FileLayout {
+  FileLayout() = default;
+  FileLayout(const FileLayout&) = default;
+  FileLayout(FileLayout&&) = default;
+  FileLayout& operator=(const FileLayout&) = default;
+  FileLayout& operator=(FileLayout&&) = default;
+  virtual ~FileLayout() = default;
+
+  /// For a format with a header or with quotes: whether `line`, which has no line end, is a good record by itself.
+  [[nodiscard]] virtual bool is_whole_record(std::string_view /*line*/) const { return false; }
+
+  Framing framing;
+};
+
+/// For the message about a bad row: a sentence that names the option `quotes`, if that may be the cause.
+std::string advise_quoting(std::string_view row, Framing framing, const std::string& port);
 
 /// Follows CSV's quotes through text that starts with a record. As in spreadsheets, a quote opens only at the start
 /// of a cell, so `5" nail` is plain text.
 class QuoteTracker {
  public:
-  /// Which of the next 64 bytes, those from `offset`, lie in quotes. It is defined in framing.cpp, for its scans alone.
+  /// Which of the next 64 bytes, those from `offset`, lie in quotes or are escaped. It is defined in framing.cpp, for
+  /// its scans alone.
   template <class Bytes>
   std::uint64_t inside(std::string_view padded, std::size_t offset, const Bytes& bytes, Framing framing);
+  /// Which of those bytes are closing quotes.
+  [[nodiscard]] std::uint64_t closing() const { return closing_; }
 
  private:
+  std::uint64_t find_escaped(std::size_t offset, std::uint64_t backslashes);
+
+  std::uint64_t closing_ = 0;
+  /// Just past the last backslash that escapes something.
+  std::size_t escaped_ = SIZE_MAX;
   /// All ones in quotes.
   std::uint64_t open_ = 0;
   /// Just past the last closing quote, where another makes a doubled one.
   std::size_t after_close_ = 0;
 };
 
+/// Why a quote that hides a line end is taken to be stray.
+enum class StrayQuote : std::uint8_t { none, never_closed, closed_within_a_cell, followed_by_records };
+
 /// Finds the whole records at the start of a text that grows.
 class RecordCutter {
  public:
-  /// Goes on from where the last call stopped. A quoted line end before `single_lines_until` stops it for good.
-  void scan(std::string_view padded, Framing framing, std::size_t max_records, std::size_t single_lines_until = 0);
+  /// A quote is stray if so many lines after it are each a whole record.
+  static constexpr std::size_t lines_that_prove_a_stray = 100;
 
+  /// Goes on from where the last call stopped. A stray quote stops it for good, and so does any quoted line end before
+  /// `single_lines_until`.
+  void scan(std::string_view padded, const FileLayout& layout, std::size_t max_records,
+            std::size_t single_lines_until = 0);
+  /// Nothing follows `padded`, in which no record has ended. An object that is left open then ends with it.
+  void end_open_object(std::string_view padded, Framing framing);
+
+  /// A line end between JSON objects counts as a blank one.
   [[nodiscard]] std::size_t records() const { return records_; }
   /// The bytes and the lines of those records.
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
-  [[nodiscard]] std::size_t lines() const { return records_ + quoted_lines_; }
-  [[nodiscard]] bool met_forbidden_line_end() const { return forbidden_; }
+  [[nodiscard]] std::size_t lines() const { return lines_; }
+  /// Of the record after those.
+  [[nodiscard]] StrayQuote stray_quote() const { return stray_; }
+  [[nodiscard]] const JsonSplitter& objects() const { return objects_; }
 
  private:
+  /// Where things are among 64 bytes.
+  struct Marks {
+    std::uint64_t record_ends = 0;
+    std::uint64_t quoted_line_ends = 0;
+    std::uint64_t closing_quotes = 0;
+  };
+
   template <class Bytes>
-  void scan_with(std::string_view padded, Framing framing, std::size_t max_records, std::size_t single_lines_until);
+  void scan_with(std::string_view padded, const FileLayout& layout, std::size_t max_records,
+                 std::size_t single_lines_until);
+  void scan_objects(std::string_view padded, Framing framing, std::size_t max_records);
+  /// Returns the ends of the records before any stray quote.
+  std::uint64_t watch_for_stray_quote(std::string_view padded, std::size_t offset, Marks marks,
+                                      const FileLayout& layout, std::size_t single_lines_until);
 
   QuoteTracker quotes_;
+  JsonSplitter objects_;
   std::size_t scanned_ = 0;
   std::size_t records_ = 0;
   std::size_t bytes_ = 0;
+  std::size_t lines_ = 0;
   std::size_t quoted_lines_ = 0;
   std::size_t quoted_lines_scanned_ = 0;
-  bool forbidden_ = false;
+
+  // These are of the quote that hides line ends now.
+  std::size_t hidden_line_ends_ = 0;
+  std::size_t first_hidden_line_ = 0;
+  /// Just past a quote that may have closed it, or 0. What follows may not have arrived when it is seen.
+  std::size_t after_closing_ = 0;
+  StrayQuote stray_ = StrayQuote::none;
 };
 
 /// The cells of the whole records in a CSV text, which it borrows.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "formats/access_log.hpp"
 #include "formats/text.hpp"
 
 namespace weir::detail::decoding {
@@ -14,25 +15,40 @@ constexpr std::size_t most_json_layout_bytes = 16 << 10;
 /// Input that fits no few layouts should not pay for making one a line.
 constexpr std::size_t misses_for_each_layout = 64;
 
-std::vector<std::string> names_of_fields(const std::vector<FieldReader>& fields) {
-  std::vector<std::string> names;
-  names.reserve(fields.size());
-  for (const FieldReader& field : fields) names.push_back(field.field().name);
-  return names;
+/// How many objects a line holds, if it holds nothing else but what may stand between them.
+std::optional<std::size_t> count_objects(std::string_view line) {
+  JsonSplitter splitter;
+  std::size_t objects = 0;
+  for (; splitter.next(line, '\n', false); ++objects) {
+    if (!splitter.found_object()) return std::nullopt;
+  }
+  return splitter.is_in_piece() ? std::nullopt : std::optional(objects);
 }
 
 }  // namespace
 
-JsonDecoder::JsonDecoder(std::vector<FieldReader> fields)
-    : fields_(std::move(fields)), seen_(fields_.size()), parser_(names_of_fields(fields_)) {}
+JsonDecoder::JsonDecoder(std::vector<FieldReader> readers, std::string port)
+    : BlockDecoder(std::move(readers)),
+      port_(std::move(port)),
+      paths_(fields()),
+      seen_(fields().size()),
+      parser_(paths_.wanted()) {}
 
-inline std::size_t JsonDecoder::read_known_layout(std::string_view padded, void* record) {
+template <class IsWhole>
+[[gnu::always_inline]] inline std::size_t JsonDecoder::read_known_layout(std::string_view padded, void* record,
+                                                                         const IsWhole& is_whole) {
   for (JsonLayout& layout : layouts_) {
     const std::size_t size = layout.match(padded);
-    if (size == 0 || padded[size] != '\n') continue;
+    if (size == 0 || !is_whole(size)) continue;
     std::size_t index = 0;
-    for (FieldReader& field : fields_) {
-      if (!field.read(layout.value(index++), {}, record)) return 0;
+    for (FieldReader& field : fields()) {
+      std::string_view text = layout.value(index);
+      if (text.empty()) [[unlikely]] {
+        text = paths_.indirect_value(index, [&](std::size_t wanted) { return layout.value(wanted); });
+        if (!text.empty()) seen_[index] = true;
+      }
+      if (!field.read(text, {}, record)) return 0;
+      ++index;
     }
     if (&layout != layouts_.data()) std::swap(layout, layouts_.front());
     return size;
@@ -41,22 +57,50 @@ inline std::size_t JsonDecoder::read_known_layout(std::string_view padded, void*
 }
 
 std::optional<std::string> JsonDecoder::read_any_layout(std::string_view padded, void* record) {
-  if (auto reason = parser_.parse(padded)) return reason;
-  const ParsedJson& parsed = parser_.parsed();
-  for (std::size_t index = 0; index < fields_.size(); ++index) {
-    FieldReader& field = fields_[index];
-    const auto& value = parsed.values[index];
-    if (value) seen_[index] = true;
-    if (value && !value->scalar) {
-      return fmt::format("field '{}': found {}, expected a single value", field.field().name,
-                         value->text == "[" ? "a list" : "an object");
+  if (auto reason = parser_.parse(padded)) {
+    const std::string_view text = trimmed(padded);
+    const bool is_words = text.find(' ') != std::string_view::npos && text.find_first_of("{\"") != 0;
+    return is_words ? fmt::format("{}. {}", *reason, advise_log_format(text, port_)) : reason;
+  }
+  const auto& values = parser_.parsed().values;
+  const auto value_of = [&](std::size_t wanted) {
+    return values[wanted] && values[wanted]->scalar ? values[wanted]->text : std::string_view();
+  };
+  for (std::size_t index = 0; index < fields().size(); ++index) {
+    std::string_view text = value_of(index);
+    if (text.empty()) text = paths_.indirect_value(index, value_of);
+    if (values[index] || !text.empty()) seen_[index] = true;
+    if ((values[index] && !values[index]->scalar) || !fields()[index].read(text, {}, record)) {
+      return complaint_of(index, values[index], std::string(text), padded);
     }
-    if (field.read(value ? value->text : "", {}, record)) continue;
-    if (value) return field.complaint(value->text);
-    return fmt::format("{}; the record's fields are {}", field.complaint(""), quoted_list(field_names(padded)));
   }
   learn_layout(padded);
   return std::nullopt;
+}
+
+std::string JsonDecoder::complaint_of(std::size_t index, const std::optional<ParsedJson::Value>& value,
+                                      const std::string& text, std::string_view padded) {
+  const FileLayout any_file;
+  if (!value && text.empty()) {
+    return fmt::format("{}; the record's fields are {}", fields()[index].complaint(""),
+                       quoted_list(names_of(values_of(padded, any_file))));
+  }
+  const bool is_scalar = !value || value->scalar;
+  if (is_scalar && !text.starts_with('{')) return complaint(index, text, padded, any_file);
+
+  const std::string& name = fields()[index].field().name;
+  const std::string_view found = is_scalar ? "a string of JSON" : value->text == "[" ? "a list" : "an object";
+  std::vector<std::string> ways_in = names_of(values_of(is_scalar ? text : padded, any_file));
+  for (std::string& way : ways_in) way.insert(0, is_scalar ? name + '.' : "");
+  std::erase_if(ways_in, [&](const std::string& way) { return !way.starts_with(name + '.'); });
+  constexpr std::size_t most_ways_shown = 8;
+  ways_in.resize(std::min(ways_in.size(), most_ways_shown));
+  return fmt::format("field '{}': found {}, expected a single value{}", name, found,
+                     ways_in.empty() ? "" : "; name one in it, such as " + quoted_list(ways_in));
+}
+
+std::vector<NamedValue> JsonDecoder::values_of(std::string_view record, const FileLayout& /*file*/) {
+  return parser_.list_values(PaddedText(record).view());
 }
 
 void JsonDecoder::learn_layout(std::string_view json) {
@@ -68,33 +112,82 @@ void JsonDecoder::learn_layout(std::string_view json) {
   layouts_.emplace(layouts_.begin(), json, parsed);
 }
 
-void JsonDecoder::decode(std::string_view padded, const FileLayout& /*file*/, BlockOutput& out) {
+void JsonDecoder::decode_records(std::string_view padded, const FileLayout& file, BlockOutput& out) {
+  // A layout with line ends in it would match several records of a file that has one on each line.
+  const bool spans_lines = file.framing.objects == Objects::across_lines;
+  if (std::exchange(layouts_span_lines_, spans_lines) && !spans_lines) layouts_.clear();
+  if (file.framing.objects == Objects::none) return decode_lines(padded, out);
+  decode_objects(padded, record_place(0, padded.size(), 0), file.framing, out);
+}
+
+void JsonDecoder::decode_lines(std::string_view padded, BlockOutput& out) {
   const bool all_utf8 = is_utf8(padded);
   std::uint32_t line = 0;
   for (std::size_t offset = 0; offset < padded.size(); ++line) {
     const std::string_view rest(padded.data() + offset, padded.size() - offset);
-    std::size_t size = all_utf8 ? read_known_layout(rest, out.next_record()) : 0;
+    std::size_t size = read_known_layout(rest, out.next_record(), [&](std::size_t matched) {
+      return rest[matched] == '\n' && (all_utf8 || is_utf8(rest.substr(0, matched)));
+    });
     if (size > 0) [[likely]] {
       out.add_good(offset, size, line);
     } else {
       size = rest.find('\n');
-      const std::string_view text = rest.substr(0, size);
-      if (!trimmed(text).empty()) {
-        if (auto reason = read_any_layout(text, out.next_record())) {
-          out.add_bad(offset, size, line, std::move(*reason));
-        } else {
-          out.add_good(offset, size, line);
-        }
-      }
+      decode_odd_line(padded, record_place(offset, size, line), out);
     }
     offset += size + 1;
   }
 }
 
+void JsonDecoder::decode_odd_line(std::string_view padded, RecordPlace place, BlockOutput& out) {
+  const std::string_view text = padded.substr(place.offset, place.size);
+  if (trimmed(text).empty()) return;
+  auto reason = read_any_layout(text, out.next_record());
+  if (!reason) return out.add_good(place.offset, place.size, place.line);
+
+  const std::optional<std::size_t> objects = count_objects(text);
+  const bool is_bare_object = objects == 1 && trimmed(text).starts_with('{') && trimmed(text).ends_with('}');
+  if (!objects || is_bare_object) return reject(place, std::move(*reason), out);
+  make_room(*objects, out);
+  decode_objects(padded, place, {.objects = Objects::within_lines}, out);
+}
+
+void JsonDecoder::decode_objects(std::string_view padded, RecordPlace place, Framing framing, BlockOutput& out) {
+  const std::string_view text = padded.substr(place.offset, place.size);
+  JsonSplitter splitter;
+  std::size_t counted = 0;
+  for (bool more = true; more;) {
+    const auto end = splitter.next(text, framing.line_end, framing.objects == Objects::across_lines);
+    more = end.has_value();
+    if (!more && !splitter.is_in_piece()) break;
+    std::string_view piece = text.substr(splitter.begin(), end.value_or(text.size()) - splitter.begin());
+    piece = piece.substr(0, piece.find_last_not_of(" \t\r\n") + 1);
+    if (piece.empty()) continue;
+
+    const std::string_view before = text.substr(counted, splitter.begin() - counted);
+    place.line += static_cast<std::uint32_t>(std::ranges::count(before, framing.line_end));
+    counted = splitter.begin();
+    const std::size_t offset = place.offset + splitter.begin();
+    if (auto reason = read_object(padded.substr(offset), piece.size(), out.next_record())) {
+      reject(record_place(offset, piece.size(), place.line), std::move(*reason), out);
+    } else {
+      out.add_good(offset, piece.size(), place.line);
+    }
+  }
+}
+
+std::optional<std::string> JsonDecoder::read_object(std::string_view padded, std::size_t size, void* record) {
+  const std::string_view object = padded.substr(0, size);
+  const auto is_whole = [&](std::size_t matched) { return matched == size && is_utf8(object); };
+  return read_known_layout(padded, record, is_whole) > 0 ? std::nullopt : read_any_layout(object, record);
+}
+
 std::optional<std::string> JsonDecoder::decode_object(std::string_view padded, void* record) {
-  const std::string_view object = padded.substr(0, padded.size() - 1);
-  if (!object.empty() && is_utf8(object) && read_known_layout(padded, record) == object.size()) return std::nullopt;
-  return read_any_layout(object, record);
+  return read_object(padded, padded.size() - 1, record);
+}
+
+void JsonDecoder::take_doubts(std::vector<Doubt>& out) {
+  for (FieldReader& field : fields()) field.doubts().move_to(out);
+  std::erase_if(out, [](const Doubt& doubt) { return doubt.kind == DoubtKind::no_clock; });
 }
 
 }  // namespace weir::detail::decoding

@@ -2,44 +2,64 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "formats/block_decoder.hpp"
-#include "formats/field_reader.hpp"
 #include "formats/json_layout.hpp"
 #include "formats/json_parser.hpp"
+#include "formats/json_paths.hpp"
 
 namespace weir::detail::decoding {
 
 class JsonDecoder final : public BlockDecoder {
  public:
-  explicit JsonDecoder(std::vector<FieldReader> fields);
+  /// `port` is for messages.
+  JsonDecoder(std::vector<FieldReader> readers, std::string port);
 
-  void decode(std::string_view padded, const FileLayout& file, BlockOutput& out) override;
-  [[nodiscard]] std::string original_json(std::string_view record, const FileLayout& /*file*/) const override {
+  [[nodiscard]] std::string original_json(std::string_view record, const FileLayout& /*file*/) override {
     return minified_json(record);
   }
+  [[nodiscard]] std::vector<NamedValue> values_of(std::string_view record, const FileLayout& file) override;
   [[nodiscard]] bool records_name_fields() const override { return true; }
   [[nodiscard]] bool has_seen(std::size_t index) const override { return seen_[index]; }
-  std::vector<std::string> field_names(std::string_view padded) override { return parser_.field_names(padded); }
 
   /// `padded` is one object, which may span lines, and a line end. Returns why it is a bad record.
   std::optional<std::string> decode_object(std::string_view padded, void* record);
+  /// Those of the calls of `decode_object` since the last.
+  void take_doubts(std::vector<Doubt>& out);
 
  private:
-  /// The size of the object that starts `padded` and ends a line, if it has a known layout and is a good record.
-  std::size_t read_known_layout(std::string_view padded, void* record);
+  void decode_records(std::string_view padded, const FileLayout& file, BlockOutput& out) override;
+  void decode_lines(std::string_view padded, BlockOutput& out);
+  void decode_odd_line(std::string_view padded, RecordPlace place, BlockOutput& out);
+  /// `place` is that of the part of `padded` that is read.
+  void decode_objects(std::string_view padded, RecordPlace place, Framing framing, BlockOutput& out);
+
+  /// The size of the object that starts `padded`, if it has a known layout, `is_whole` says so of that size, and it is
+  /// a good record. Otherwise 0.
+  template <class IsWhole>
+  std::size_t read_known_layout(std::string_view padded, void* record, const IsWhole& is_whole);
+  /// `padded` goes on past the object's `size`, to a line end.
+  std::optional<std::string> read_object(std::string_view padded, std::size_t size, void* record);
   std::optional<std::string> read_any_layout(std::string_view padded, void* record);
+  /// Why the field `index` cannot be an object, a list or `text`.
+  std::string complaint_of(std::size_t index, const std::optional<ParsedJson::Value>& value, const std::string& text,
+                           std::string_view padded);
   void learn_layout(std::string_view json);
 
-  std::vector<FieldReader> fields_;
+  std::string port_;
+  JsonPaths paths_;
   std::vector<bool> seen_;
   JsonParser parser_;
   /// The last to match comes first.
   std::vector<JsonLayout> layouts_;
+  /// They are of a file whose objects may.
+  bool layouts_span_lines_ = false;
   std::size_t misses_ = 0;
 };
 

@@ -4,6 +4,8 @@
 
 #include "formats/byte_masks.hpp"
 #include "formats/json_escapes.hpp"
+#include "formats/json_repair.hpp"
+#include "formats/padded_text.hpp"
 
 namespace weir::detail::decoding {
 namespace {
@@ -40,8 +42,12 @@ template <class Stops>
   }
   const std::string_view start(padded, 5);
   const std::size_t size = start == "false" ? 5 : start.starts_with("true") || start.starts_with("null") ? 4 : 0;
+  if (size == 0) {
+    text = {padded, not_a_number_bytes({padded, padding_bytes})};
+    return text.empty() ? nullptr : padded + text.size();
+  }
   text = start.substr(0, *padded == 'n' ? 0 : size);
-  return size == 0 ? nullptr : padded + size;
+  return padded + size;
 }
 
 /// To the first quote, backslash or control character. Most strings end within the first step, so its branch is

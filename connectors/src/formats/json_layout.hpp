@@ -13,18 +13,18 @@
 
 namespace weir::detail::decoding {
 
-/// Reads the number, `true`, `false` or `null` at `padded` into `text`, which is empty for null.
+/// Reads the number, `NaN`, `Infinity`, `true`, `false` or `null` at `padded` into `text`, which is empty for null.
 /// Returns its end, or null if there is none.
 const char* scan_bare_json_value(const char* padded, std::string_view& text);
 
 /// Belongs to one thread.
 class JsonLayout {
  public:
-  /// `parsed` is that of `json`, has scalars, and has no object or list among its values.
+  /// `parsed` is that of `json`, and has scalars. An object or a list among its values counts as missing.
   JsonLayout(std::string_view json, const ParsedJson& parsed);
 
-  /// If `padded`, which is UTF-8 and ends in a line end, starts with an object of this layout, returns its size.
-  /// Otherwise 0.
+  /// If `padded`, which ends in a line end, starts with an object of this layout, returns its size.
+  /// Otherwise 0. It does not check that strings are UTF-8.
   std::size_t match(std::string_view padded);
 
   /// After a match, and until the next call: as `ParsedJson::Value::text`, for the wanted name `index`. Empty if it is

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
+#include <algorithm>
+
 #include "formats/json_layout.hpp"
+#include "formats/json_repair.hpp"
 #include "formats/padded_text.hpp"
 #include "formats/text.hpp"
 
@@ -17,8 +20,34 @@ class JsonParser::Walk {
  public:
   explicit Walk(std::vector<std::string> wanted) : wanted_(std::move(wanted)) {}
 
-  simdjson::error_code run(std::string_view padded, std::vector<std::string>* names) {
-    names_ = names;
+  simdjson::error_code run(std::string_view padded, std::vector<NamedValue>* listed) {
+    const simdjson::error_code error = run_as_written(padded, listed);
+    if (error != simdjson::UTF8_ERROR && error != simdjson::STRING_ERROR) return error;
+    const RepairedJson repaired = repair_json(padded, false);
+    repaired_.assign(repaired.text);
+    SIMDJSON_TRY(run_as_written(repaired_.view(), listed));
+    // They would make a layout of another text than the input's.
+    parsed_.scalars.clear();
+    for (const auto& value : parsed_.values) {
+      if (!value || !value->scalar) continue;
+      const auto begin = static_cast<std::size_t>(value->token.data() - repaired_.view().data());
+      const auto change = std::ranges::lower_bound(repaired.changes, begin);
+      if (change != repaired.changes.end() && *change < begin + value->token.size()) return error;
+    }
+    return simdjson::SUCCESS;
+  }
+
+  [[nodiscard]] const ParsedJson& parsed() const { return parsed_; }
+  /// After an error: the field that it is in, if any.
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  static constexpr std::size_t most_scalars_kept = 512;
+  static constexpr std::size_t most_values_listed = 101;
+
+  simdjson::error_code run_as_written(std::string_view padded, std::vector<NamedValue>* listed) {
+    listed_ = listed;
+    if (listed != nullptr) listed->clear();
     scalars_seen_ = 0;
     path_.clear();
     parsed_.scalars.clear();
@@ -28,51 +57,47 @@ class JsonParser::Walk {
     simdjson::ondemand::object object;
     SIMDJSON_TRY(parser_.iterate(padded.data(), padded.size(), padded.size() + padding_bytes).get(document));
     SIMDJSON_TRY(document.get_object().get(object));
-    SIMDJSON_TRY(visit_object(object, 1, true));
+    SIMDJSON_TRY(visit_object(object, 1));
     if (scalars_seen_ > most_scalars_kept) parsed_.scalars.clear();
     const bool at_end = document.current_location().error() == simdjson::OUT_OF_BOUNDS;
     return at_end ? simdjson::SUCCESS : simdjson::TRAILING_CONTENT;
   }
 
-  [[nodiscard]] const ParsedJson& parsed() const { return parsed_; }
-  /// After an error: the field that it is in, if any.
-  [[nodiscard]] const std::string& path() const { return path_; }
-
- private:
-  static constexpr std::size_t most_scalars_kept = 512;
-  static constexpr std::size_t most_names_listed = 101;
-
   // NOLINTBEGIN(misc-no-recursion): bounded by max_json_depth.
 
-  /// `named`: the object's fields have paths, which those within a list do not.
-  simdjson::error_code visit_object(simdjson::ondemand::object object, std::size_t depth, bool named) {
+  simdjson::error_code visit_object(simdjson::ondemand::object object, std::size_t depth) {
     const std::size_t prefix = path_.size();
     for (auto member : object) {
       std::string_view key;
       simdjson::ondemand::value value;
       SIMDJSON_TRY(member.unescaped_key().get(key));
       SIMDJSON_TRY(member.value().get(value));
-      if (named) path_ += key;
-      SIMDJSON_TRY(visit_value(value, depth, named));
+      path_ += key;
+      SIMDJSON_TRY(visit_value(value, depth));
       path_.resize(prefix);
     }
     return simdjson::SUCCESS;
   }
 
   simdjson::error_code visit_list(simdjson::ondemand::array list, std::size_t depth) {
+    const std::size_t prefix = path_.size();
+    std::size_t index = 0;
     for (auto element : list) {
       simdjson::ondemand::value value;
       SIMDJSON_TRY(element.get(value));
-      SIMDJSON_TRY(visit_value(value, depth, false));
+      path_ += fmt::format_int(index++).c_str();
+      SIMDJSON_TRY(visit_value(value, depth));
+      path_.resize(prefix);
     }
     return simdjson::SUCCESS;
   }
 
-  simdjson::error_code visit_value(simdjson::ondemand::value value, std::size_t depth, bool named) {
+  simdjson::error_code visit_value(simdjson::ondemand::value value, std::size_t depth) {
     const std::string_view token = value.raw_json_token();
-    if (!token.starts_with('{') && !token.starts_with('[')) return visit_scalar(value, token, depth, named);
+    if (!token.starts_with('{') && !token.starts_with('[')) return visit_scalar(value, token, depth);
     if (depth == max_json_depth) return simdjson::DEPTH_ERROR;
-    if (named) offer({.text = token.substr(0, 1), .scalar = std::nullopt, .depth = depth});
+    offer({.text = token.substr(0, 1), .scalar = std::nullopt, .depth = depth});
+    path_ += '.';
     if (token[0] == '[') {
       simdjson::ondemand::array list;
       SIMDJSON_TRY(value.get_array().get(list));
@@ -80,14 +105,12 @@ class JsonParser::Walk {
     }
     simdjson::ondemand::object object;
     SIMDJSON_TRY(value.get_object().get(object));
-    if (named) path_ += '.';
-    return visit_object(object, depth + 1, named);
+    return visit_object(object, depth + 1);
   }
 
   // NOLINTEND(misc-no-recursion)
 
-  simdjson::error_code visit_scalar(simdjson::ondemand::value value, std::string_view token, std::size_t depth,
-                                    bool named) {
+  simdjson::error_code visit_scalar(simdjson::ondemand::value value, std::string_view token, std::size_t depth) {
     token = token.substr(0, token.find_last_not_of(" \t\r\n") + 1);
     std::string_view text;
     if (token.starts_with('"')) {
@@ -95,8 +118,8 @@ class JsonParser::Walk {
     } else if (token.empty() || scan_bare_json_value(token.data(), text) != token.data() + token.size()) {
       return simdjson::NUMBER_ERROR;
     }
-    if (named) offer({.text = text, .scalar = scalars_seen_, .depth = depth});
-    if (named && names_ != nullptr && names_->size() < most_names_listed) names_->push_back(path_);
+    offer({.text = text, .scalar = scalars_seen_, .depth = depth, .token = token});
+    if (listed_ != nullptr && listed_->size() < most_values_listed) listed_->push_back({path_, std::string(text)});
     if (++scalars_seen_ <= most_scalars_kept) parsed_.scalars.push_back(token);
     return simdjson::SUCCESS;
   }
@@ -113,7 +136,8 @@ class JsonParser::Walk {
   ParsedJson parsed_;
   std::string path_;
   std::size_t scalars_seen_ = 0;
-  std::vector<std::string>* names_ = nullptr;
+  std::vector<NamedValue>* listed_ = nullptr;
+  PaddedText repaired_;
 };
 
 JsonParser::JsonParser(std::vector<std::string> wanted) : walk_(std::make_unique<Walk>(std::move(wanted))) {}
@@ -138,21 +162,19 @@ std::optional<std::string> JsonParser::parse(std::string_view padded) {
     default:
       break;
   }
-  if (trimmed(padded).starts_with('[')) return expected("a JSON object; `jq -c '.[]'` turns a list into JSON Lines");
-  if (padded.find("}\r{") != std::string_view::npos)
-    return expected("lines that end in a line feed, not a lone carriage return");
   return expected("one whole JSON object for each record");
 }
 
 const ParsedJson& JsonParser::parsed() const { return walk_->parsed(); }
 
-std::vector<std::string> JsonParser::field_names(std::string_view padded) {
-  std::vector<std::string> names;
-  if (walk_->run(padded, &names) != simdjson::SUCCESS) names.clear();
-  return names;
+std::vector<NamedValue> JsonParser::list_values(std::string_view padded) {
+  std::vector<NamedValue> values;
+  if (walk_->run(padded, &values) != simdjson::SUCCESS) values.clear();
+  return values;
 }
 
-std::string minified_json(std::string_view json) {
+std::string minified_json(std::string_view record) {
+  const std::string json = repair_json(PaddedText(record).view(), true).text;
   std::string minified(json.size() + padding_bytes, '\0');
   std::size_t size = 0;
   if (simdjson::minify(json.data(), json.size(), minified.data(), size) != simdjson::SUCCESS) return "{}";

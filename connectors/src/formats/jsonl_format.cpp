@@ -1,4 +1,5 @@
-// JSON Lines: one object on each line, or in each message.
+// JSON objects: one on each line or in each message, or in a file as a list or one after another.
+#include <algorithm>
 #include <utility>
 
 #include "formats/json_decoder.hpp"
@@ -12,12 +13,15 @@ namespace {
 
 class JsonMessageDecoder final : public MessageDecoder {
  public:
-  explicit JsonMessageDecoder(std::vector<FieldReader> fields) : decoder_(std::move(fields)) {}
+  JsonMessageDecoder(std::vector<FieldReader> fields, std::string port)
+      : decoder_(std::move(fields), std::move(port)) {}
 
   std::optional<std::string> decode(std::string_view message, void* record) override {
     if (auto reason = copy_as_line(message, line_)) return reason;
     return decoder_.decode_object(line_.view(), record);
   }
+
+  void take_doubts(std::vector<Doubt>& out) override { decoder_.take_doubts(out); }
 
   std::string original_json(std::string_view message) override { return minified_json(message_body(message)); }
 
@@ -26,32 +30,85 @@ class JsonMessageDecoder final : public MessageDecoder {
   PaddedText line_;
 };
 
+/// The first object decides, with what follows it on its line. Nothing if the text ends too soon to tell.
+std::optional<Framing> find_json_framing(std::string_view text, bool whole) {
+  constexpr std::size_t most_bytes_to_decide = 1 << 20;
+  const bool is_cut = text.size() >= most_bytes_to_decide;
+  text = text.substr(0, most_bytes_to_decide);
+  const std::optional<Framing> undecided = whole || is_cut ? std::optional(Framing{}) : std::nullopt;
+  const auto skip = [&text](std::string_view bytes) {
+    text.remove_prefix(std::min(text.find_first_not_of(bytes), text.size()));
+    return !text.empty();
+  };
+  constexpr std::string_view spaces = " \t\r\n";
+  if (!skip(spaces)) return undecided;
+  if (text[0] == '[') {
+    text.remove_prefix(1);
+    if (!skip(spaces)) return undecided;
+    return text[0] == '{' || text[0] == ']' ? Framing{.objects = Objects::across_lines} : Framing{};
+  }
+  if (text[0] != '{') return Framing{};
+
+  JsonSplitter splitter;
+  const auto end = splitter.next(text, '\n', true);
+  const bool spans_lines = text.substr(0, end.value_or(text.size())).find_first_of("\r\n") != std::string_view::npos;
+  if (!end) return is_cut && spans_lines ? Framing{.objects = Objects::across_lines} : undecided;
+  // A first line that was cut short is one bad record among lines.
+  if (!splitter.found_object()) return Framing{};
+  if (spans_lines) return Framing{.objects = Objects::across_lines};
+  text.remove_prefix(*end);
+  if (!skip(" \t")) return undecided;
+  const bool has_return = text[0] == '\r';
+  if (!skip("\r")) return undecided;
+  if (text[0] != '{' && text[0] != ',') return Framing{};
+  return Framing{.line_end = has_return ? '\r' : '\n', .objects = Objects::within_lines};
+}
+
 class JsonLinesFormat final : public RecordFormat {
  public:
   [[nodiscard]] std::string_view name() const override { return "jsonl"; }
-  [[nodiscard]] std::vector<std::string_view> extensions() const override { return {".jsonl", ".ndjson"}; }
+  [[nodiscard]] std::vector<std::string_view> extensions() const override {
+    // What weir writes is not one JSON document, as a reader of that name would expect.
+    if (use_ == FormatUse::file_input) return {".jsonl", ".ndjson", ".json"};
+    return {".jsonl", ".ndjson"};
+  }
   [[nodiscard]] bool serves(FormatUse /*use*/) const override { return true; }
 
-  [[nodiscard]] HeaderSearch find_header(const FileStart& /*start*/,
+  void read_options(PortOptions& options, FormatUse use) override {
+    port_ = options.port();
+    use_ = use;
+  }
+
+  [[nodiscard]] std::size_t header_sample_bytes() const override { return std::size_t{1} << 10; }
+
+  [[nodiscard]] HeaderSearch find_header(const FileStart& start,
                                          const std::vector<FieldReader>& /*fields*/) const override {
     HeaderSearch search;
-    search.layout = std::make_shared<const FileLayout>();
+    if (const auto framing = find_json_framing(start.text, start.whole)) {
+      FileLayout layout;
+      layout.framing = *framing;
+      search.layout = std::make_shared<const FileLayout>(layout);
+    }
     return search;
   }
 
   [[nodiscard]] std::unique_ptr<BlockDecoder> make_block_decoder(
       const std::vector<FieldReader>& fields) const override {
-    return std::make_unique<JsonDecoder>(fields);
+    return std::make_unique<JsonDecoder>(fields, port_);
   }
 
   [[nodiscard]] std::unique_ptr<MessageDecoder> make_message_decoder(
-      const Schema& schema, const std::shared_ptr<const TimeReader>& times) const override {
-    return std::make_unique<JsonMessageDecoder>(make_field_readers(schema, times));
+      const Schema& schema, const std::shared_ptr<const ValueRules>& rules) const override {
+    return std::make_unique<JsonMessageDecoder>(make_field_readers(schema, rules), port_);
   }
 
   [[nodiscard]] std::unique_ptr<RowEncoder> make_row_encoder(const Schema& schema) const override {
     return encoding::make_json_encoder(schema);
   }
+
+ private:
+  std::string port_;
+  FormatUse use_ = FormatUse::file_input;
 };
 
 }  // namespace

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <array>
 
+#include "formats/text.hpp"
+
 namespace weir::detail::decoding {
 namespace {
 
 constexpr std::string_view decimal_digits = "0123456789";
+constexpr std::size_t most_currency_bytes = 8;
 constexpr std::string_view unicode_minus = "\u2212";
 constexpr std::array<std::string_view, 7> group_separators{",", ".", " ", "'", "\u00A0", "\u202F", "\u2019"};
 
@@ -51,7 +54,40 @@ std::optional<std::string> read_with_mark(std::string_view text, char mark) {
   return plain.append(rest);
 }
 
+/// A sign, a sign after its country's letters as in `US$`, a code such as `CHF`, or a usual abbreviation.
+bool is_currency(std::string_view text) {
+  constexpr std::array<std::string_view, 14> others{"$",  "£",   "¥",  "¢",  "฿",  "元",  "円",
+                                                    "kr", "kr.", "zł", "Kč", "Rs", "Rs.", "Ft"};
+  const std::size_t capitals = std::min(text.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ"), text.size());
+  if (capitals == 3 && text.size() == 3) return true;
+  const std::string_view sign = capitals <= 3 ? text.substr(capitals) : text;
+  // U+20A0 to U+20BF are the euro's, the rupee's and their like.
+  const bool is_in_block =
+      sign.size() == 3 && sign.starts_with("\xE2\x82") && static_cast<unsigned char>(sign[2]) >= 0xA0;
+  return is_in_block || sign == "$" || std::ranges::find(others, text) != others.end();
+}
+
 }  // namespace
+
+Amount split_amount(std::string_view text) {
+  const bool in_brackets = text.starts_with('(') && text.ends_with(')');
+  const std::string_view inner = in_brackets ? text.substr(1, text.size() - 2) : text;
+  const std::string_view rest = without_sign(inner);
+  const std::size_t last = rest.find_last_of(decimal_digits);
+  if (last == std::string_view::npos) return {{}, std::string(text)};
+
+  const std::string sign = std::string(in_brackets ? "-" : "").append(inner.substr(0, inner.size() - rest.size()));
+  if (const std::string_view after = trimmed(rest.substr(last + 1)); is_currency(after)) {
+    return {after, sign + std::string(rest.substr(0, last + 1))};
+  }
+  // The longest, so that the point of `Rs.5` is not taken for the number's.
+  for (std::size_t end = std::min(rest.find_first_of(decimal_digits), most_currency_bytes); end > 0; --end) {
+    if (const std::string_view before = trimmed(rest.substr(0, end)); is_currency(before)) {
+      return {before, sign + std::string(trimmed(rest.substr(end)))};
+    }
+  }
+  return {{}, std::string(text)};
+}
 
 std::optional<char> evident_decimal_mark(std::string_view text) {
   const bool by_point = read_with_mark(text, '.').has_value();

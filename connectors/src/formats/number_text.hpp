@@ -61,6 +61,15 @@ struct DecimalMark {
   bool certain = false;
 };
 
+struct Amount {
+  /// Empty if there is none. It is borrowed from the text.
+  std::string_view currency;
+  std::string number;
+};
+
+/// Parts `$12.50`, `-12,50 €`, `USD 3` or `($4.00)`, which is negative, from its currency.
+Amount split_amount(std::string_view text);
+
 /// The decimal mark that a number like `10,5` or `1,234.50` proves.
 std::optional<char> evident_decimal_mark(std::string_view text);
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "formats/block_decoder.hpp"
+#include "formats/value_rules.hpp"
 #include "weir/detail/assert.hpp"
 
 namespace weir::detail {
@@ -33,6 +34,10 @@ std::string as_alternatives(const std::vector<std::string_view>& words) {
 
 }  // namespace
 
+std::shared_ptr<const ValueRules> read_value_rules(PortOptions& options, bool live) {
+  return std::make_shared<const ValueRules>(options, live);
+}
+
 decoding::HeaderSearch RecordFormat::find_header(const decoding::FileStart& /*start*/,
                                                  const std::vector<decoding::FieldReader>& /*fields*/) const {
   fail_unserved_use();
@@ -44,7 +49,7 @@ std::unique_ptr<decoding::BlockDecoder> RecordFormat::make_block_decoder(
 }
 
 std::unique_ptr<MessageDecoder> RecordFormat::make_message_decoder(
-    const Schema& /*schema*/, const std::shared_ptr<const TimeReader>& /*times*/) const {
+    const Schema& /*schema*/, const std::shared_ptr<const ValueRules>& /*rules*/) const {
   fail_unserved_use();
 }
 

@@ -11,8 +11,11 @@ namespace weir::detail {
 std::unique_ptr<RecordFormat> make_csv_format();
 std::unique_ptr<RecordFormat> make_tsv_format();
 std::unique_ptr<RecordFormat> make_jsonl_format();
+std::unique_ptr<RecordFormat> make_access_format();
+std::unique_ptr<RecordFormat> make_lines_format();
 
 /// In the order in which messages list them.
-inline constexpr std::array format_makers{make_csv_format, make_tsv_format, make_jsonl_format};
+inline constexpr std::array format_makers{make_csv_format, make_tsv_format, make_jsonl_format, make_access_format,
+                                          make_lines_format};
 
 }  // namespace weir::detail

@@ -70,6 +70,19 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+std::string_view without_hole(std::string_view line) {
+  while (line.starts_with('\0')) line.remove_prefix(1);
+  return line.starts_with(byte_order_mark) ? line.substr(byte_order_mark.size()) : line;
+}
+
+std::vector<std::string> split_list(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (std::size_t begin = 0; begin <= text.size(); begin += parts.back().size() + 1) {
+    parts.emplace_back(text.substr(begin, text.find(separator, begin) - begin));
+  }
+  return parts;
+}
+
 std::string lower_case(std::string_view text) {
   // Not the process's locale, so that a file reads the same everywhere.
   static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);

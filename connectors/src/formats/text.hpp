@@ -20,6 +20,12 @@ void make_utf8(std::string& text);
 /// Without the spaces, no-break spaces, tabs and line ends around it.
 std::string_view trimmed(std::string_view text);
 
+/// Without the NUL bytes or the byte-order mark that a truncated or a joined file has before a line.
+std::string_view without_hole(std::string_view line);
+
+/// The parts between the separators, of which there is one more than there are of those.
+std::vector<std::string> split_list(std::string_view text, char separator);
+
 /// `text` is UTF-8.
 std::string lower_case(std::string_view text);
 

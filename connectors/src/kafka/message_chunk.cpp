@@ -16,8 +16,8 @@ Time time_sent(const Envelope& envelope, Time now) {
 
 }  // namespace
 
-MessageChunk::MessageChunk(std::unique_ptr<MessageDecoder> decoder, std::size_t stride)
-    : decoder_(std::move(decoder)), stride_(stride) {}
+MessageChunk::MessageChunk(std::unique_ptr<MessageDecoder> decoder, const Port& port, DoubtLog& log)
+    : decoder_(std::move(decoder)), port_(port), log_(log) {}
 
 void MessageChunk::reset(const std::string& partition_name) {
   partition_name_ = partition_name;
@@ -32,11 +32,14 @@ void MessageChunk::decode(Decoded& out) {
   good_.clear();
   for (std::size_t index = 0; index < messages_.size(); ++index) {
     const Entry& entry = messages_[index];
-    if (auto reason = decode_one(entry, records + (good_.size() * stride_))) {
+    doubts_.clear();
+    if (auto reason = decode_one(entry, records + (good_.size() * port_.schema.stride))) {
       const std::size_t shown = entry.size > max_record_bytes ? shown_of_oversized : entry.size;
-      out.bad.push_back({place_of(entry), std::move(*reason), std::string(value_of(entry).substr(0, shown))});
+      out.bad.push_back(
+          {place_of(entry), std::move(*reason), std::string(value_of(entry).substr(0, shown)), good_.size()});
       continue;
     }
+    for (const Doubt& doubt : doubts_) log_.report(doubt, place_of(entry), port_.warn);
     good_.push_back(index);
     out.sent_at.push_back(time_sent(entry.envelope, now));
   }
@@ -48,7 +51,9 @@ std::optional<std::string> MessageChunk::decode_one(const Entry& entry, void* re
   if (entry.size > max_record_bytes) {
     return fmt::format("the message has {} bytes, and the limit is {} MiB", entry.size, max_record_bytes >> 20);
   }
-  return decoder_->decode(value_of(entry), record);
+  auto reason = decoder_->decode(value_of(entry), record);
+  decoder_->take_doubts(doubts_);
+  return reason;
 }
 
 std::string MessageChunk::place_of(const Entry& entry) const {

@@ -24,7 +24,8 @@ struct Envelope {
 
 class MessageChunk final : public Chunk {
  public:
-  MessageChunk(std::unique_ptr<MessageDecoder> decoder, std::size_t stride);
+  /// `port` and `log` outlive it.
+  MessageChunk(std::unique_ptr<MessageDecoder> decoder, const Port& port, DoubtLog& log);
 
   void reset(const std::string& partition_name);
   void add(const Envelope& envelope, std::string_view value) {
@@ -57,7 +58,9 @@ class MessageChunk final : public Chunk {
   std::optional<std::string> decode_one(const Entry& entry, void* record);
 
   std::unique_ptr<MessageDecoder> decoder_;
-  std::size_t stride_;
+  const Port& port_;
+  DoubtLog& log_;
+  std::vector<Doubt> doubts_;
   std::string partition_name_;
   std::string values_;
   std::vector<Entry> messages_;

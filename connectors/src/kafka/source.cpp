@@ -55,7 +55,7 @@ class KafkaSource final : public Source {
   KafkaSource(const std::string& address, PortOptions& options, Connect connect)
       : settings_(read_topic_settings(address, options)),
         format_(FormatRegistry(FormatUse::message_input, options).chosen_or("jsonl")),
-        times_(time_reader_option(options)),
+        rules_(read_value_rules(options, true)),
         start_(start_option(options)),
         until_end_(options.choice("until", {"end"}).has_value()),
         connect_(std::move(connect)) {}
@@ -64,6 +64,8 @@ class KafkaSource final : public Source {
 
   Partitions open(const SourceStart& start) override {
     port_ = start.port;
+    // A field that the format cannot give is an error of the start.
+    (void)format_->make_message_decoder(port_.schema, rules_);
     std::unique_ptr<Topic> topic = connect_(settings_, port_, Role::reader);
     Retry retry = make_retry(port_, settings_);
     const OffsetRanges offset_ranges = retry.retry([&] { return make_offset_ranges(*topic); });
@@ -80,7 +82,7 @@ class KafkaSource final : public Source {
   }
 
   std::unique_ptr<Chunk> make_chunk() override {
-    return std::make_unique<MessageChunk>(format_->make_message_decoder(port_.schema, times_), port_.schema.stride);
+    return std::make_unique<MessageChunk>(format_->make_message_decoder(port_.schema, rules_), port_, doubts_);
   }
 
   Partitions discover() override { return partitions_of(monitor_->take_new_partition_queues()); }
@@ -194,7 +196,8 @@ class KafkaSource final : public Source {
 
   TopicSettings settings_;
   Format format_;
-  std::shared_ptr<const TimeReader> times_;
+  std::shared_ptr<const ValueRules> rules_;
+  DoubtLog doubts_;
   std::int64_t start_;
   bool until_end_;
   Connect connect_;

@@ -135,7 +135,7 @@ void Harness::read_rows(const std::string& output, const detail::Schema& schema,
   detail::PortOptions defaults(output);
   const auto decoder = detail::FormatRegistry(detail::FormatUse::message_input)
                            .named("jsonl")
-                           ->make_message_decoder(schema, time_reader_option(defaults));
+                           ->make_message_decoder(schema, read_value_rules(defaults));
   auto* record = static_cast<std::byte*>(records);
   for (const std::string& line : json(output)) {
     if (const auto reason = decoder->decode(line, record))

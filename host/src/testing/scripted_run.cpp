@@ -16,7 +16,7 @@ class ScriptedChunk final : public Chunk {
     PortOptions defaults("");
     decoder_ = FormatRegistry(FormatUse::message_input)
                    .named("jsonl")
-                   ->make_message_decoder(schema, time_reader_option(defaults));
+                   ->make_message_decoder(schema, read_value_rules(defaults));
   }
 
   void decode(Decoded& out) override {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <utility>
 
@@ -73,6 +74,11 @@ bool OutputBacklog::spill(std::uint64_t checkpoint) {
 void OutputBacklog::enqueue(std::uint64_t checkpoint, bool finished) {
   record_.close_owed = finished;
   move_to_disk(checkpoint);
+  if (OutputWatermark* watermark = output().watermark()) {
+    const std::string bytes = watermark->encode_news(watermark->at_barrier());
+    if (!bytes.empty()) spilled_segments_.push_back(add(std::array{std::string_view(bytes)}));
+    spilled_.bytes += bytes.size();
+  }
   if (spilled_segments_.empty()) return;
 
   std::vector<SavedCommit>& commits = record_.commits;
@@ -132,6 +138,7 @@ bool OutputBacklog::hear_from_sink() {
   if (report.state) {
     assert_that(offered_, "only a commit that was offered is made");
     offered_ = false;
+    has_unsaved_state_ = true;
     const SavedCommit commit = record_.commits.front();
     segments_.erase(segments_.begin(), end_of_first_commit());
     record_.commits.erase(record_.commits.begin());
@@ -161,6 +168,7 @@ void OutputBacklog::published() {
   // The store may have moved them.
   segments_ = chain_of(*store_.latest(), output_chain(record_.name));
   spilled_segments_ = chain_of(*store_.latest(), spilled_chain(record_.name));
+  if (std::exchange(has_unsaved_state_, false)) committer_.note_state_saved();
   if (awaits_manifest()) offer_first_commit();
   show();
 }

@@ -36,6 +36,8 @@ class OutputBacklog {
 
   /// The next commit is held back until a manifest records the last.
   [[nodiscard]] bool awaits_manifest() const { return !record_.commits.empty() && !offered_; }
+  /// The sink may have something to do once a manifest has its state, so it must not be closed before.
+  [[nodiscard]] bool closing_awaits_manifest() const { return has_unsaved_state_ && output().watermark() != nullptr; }
   /// The sink is behind, and so many rows wait that the inputs should pause.
   [[nodiscard]] bool full() const;
   [[nodiscard]] bool closed() const { return closed_; }
@@ -65,6 +67,8 @@ class OutputBacklog {
   SavedCommit spilled_;
   std::uint64_t written_bytes_ = 0;
   bool offered_ = false;
+  /// No manifest has the sink's latest state yet.
+  bool has_unsaved_state_ = false;
   bool closing_ = false;
   bool closed_ = false;
   std::optional<std::string> gave_up_;

@@ -30,6 +30,8 @@ class Committer final : public JobTask {
 
   /// Only once the last commit has been reported.
   void offer(std::unique_ptr<Pending> commit, std::uint64_t rows);
+  /// The state of the last report is in a durable manifest. Call it before the next offer.
+  void note_state_saved();
   /// No more rows will come. `finished`: the inputs ended, as opposed to the job being stopped.
   void close(bool finished);
   /// What has happened since the last call.
@@ -39,12 +41,16 @@ class Committer final : public JobTask {
   struct Orders {
     std::unique_ptr<Pending> commit;
     std::uint64_t rows = 0;
+    bool state_is_saved = false;
     std::optional<bool> close_as_finished;
   };
 
   Outcome work() override;
   Orders take_orders();
   Outcome commit_from_memory(bool closing);
+  void commit_at_once(const EncodedRows& rows);
+  /// Returns whether it had moved on by a step.
+  bool commit_watermark(Time watermark);
   template <class Field>
   void report(Field Report::* field, Field value);
 

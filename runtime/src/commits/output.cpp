@@ -17,7 +17,8 @@ void Output::Writer::write(std::uint64_t epoch, const Rows& rows) {
   const std::size_t stride = output_->spec_.schema.stride;
   for (std::size_t first = 0, end = 0; first < rows.count; first = end + 1) {
     for (end = first; end < rows.count && inside(end);) ++end;
-    if (end > first) append(epoch, {rows.data + first * stride, rows.meta + first, end - first});
+    if (end > first)
+      append(epoch, {rows.data + first * stride, rows.meta + first, end - first, rows.follow_an_operator});
   }
 }
 
@@ -34,6 +35,7 @@ Output::Output(const OutputSpec& spec, const Plan& plan)
       rows_(plan.lanes()),
       buffers_(plan.lanes(), plan.sizes.output_bytes, plan.checkpointed()) {
   if (plan.keep_recent_rows) recent_.emplace(spec.schema, clock_);
+  if (const auto step = sink() != nullptr ? sink()->watermark_step() : std::nullopt) watermark_.emplace(*sink(), *step);
 }
 
 void Output::with_sink(const std::function<void(Sink&)>& call) const {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "commits/output_watermark.hpp"
 #include "commits/recent_rows.hpp"
 #include "commits/row_buffers.hpp"
 #include "job/metrics.hpp"
@@ -48,6 +49,8 @@ class Output {
   /// Whether anything looks at the rows.
   [[nodiscard]] bool wanted() const { return sink() != nullptr || recent_.has_value(); }
   RowBuffers& buffers() { return buffers_; }
+  /// Null unless the sink asks for it.
+  OutputWatermark* watermark() { return watermark_ ? &*watermark_ : nullptr; }
 
   /// By the committer. Times the commit, counts it, and names the output in a failure.
   void commit(Pending& pending, std::uint64_t rows);
@@ -71,6 +74,7 @@ class Output {
   std::vector<LaneRows> rows_;
   std::optional<RecentRows> recent_;
   RowBuffers buffers_;
+  std::optional<OutputWatermark> watermark_;
 
   std::atomic<std::uint64_t> failures_ = 0;
   Count committed_;

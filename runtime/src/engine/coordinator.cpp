@@ -116,6 +116,7 @@ void Coordinator::warn_if_span_is_cut(const TimeSpan& span) const {
 
 Outcome Coordinator::empty_backlogs() {
   const std::span<OutputBacklog> backlogs = writer_->backlogs();
+  if (any_backlog(&OutputBacklog::closing_awaits_manifest)) writer_->republish();
   for (OutputBacklog& backlog : backlogs) backlog.close_if_empty(finished_);
   if (!std::ranges::all_of(backlogs, &OutputBacklog::ended)) {
     if (const Uptime now = job().uptime(); now >= due_) skip_checkpoint(now);

@@ -84,7 +84,7 @@ Outcome SourceTask::push_chunk() {
 
   const Uptime began = job().uptime();
   if (keep_turn) downstream_.begin_turn();
-  report_bad_records(input, reader.bad_records());
+  report_bad_records(input, reader, *start);
   reader.push(*start, *downstream_.heads()[input.index]);
   if (keep_turn) scheduler_.pass_turn(claim_);
   claim_ = {};
@@ -127,10 +127,12 @@ void SourceTask::wake_other_lanes() {
   }
 }
 
-void SourceTask::report_bad_records(const Input& input, std::vector<BadRecord>& bad) {
+void SourceTask::report_bad_records(const Input& input, ChunkReader& reader, const ChunkStart& start) {
   const std::size_t output = job().graph().output_of(OutputKind::rejected);
   const bool kept = wiring_.outputs[output].sink() != nullptr;
-  for (BadRecord& record : bad) {
+  const std::vector<Time> watermarks = reader.watermarks_of_bad_records(start);
+  auto watermark = watermarks.begin();
+  for (BadRecord& record : reader.bad_records()) {
     if (!kept && !input.rules.skip_bad_records) {
       throw NodeError(fmt::format("{}: {}\nTo go on past bad records and keep them, add --output rejected=FILE.",
                                   record.where, record.reason));
@@ -141,7 +143,7 @@ void SourceTask::report_bad_records(const Input& input, std::vector<BadRecord>& 
                                   record.where, record.reason, count));
     }
     const RejectedRow row{input.spec.name, std::move(record.where), std::move(record.reason), std::move(record.text)};
-    const Meta meta{job().plan.clock->now(), {}};
+    const Meta meta{job().plan.clock->now(), {*watermark++, {}}};
     downstream_.write(output, {reinterpret_cast<const std::byte*>(&row), &meta, 1});
   }
 }

@@ -21,7 +21,7 @@ class SourceTask final : public JobTask {
   /// Pushes the chunk in hand, if it is its turn.
   Outcome push_chunk();
   Outcome rest(Uptime retry_at);
-  void report_bad_records(const Input& input, std::vector<BadRecord>& bad);
+  void report_bad_records(const Input& input, ChunkReader& reader, const ChunkStart& start);
   void send_progress();
   void wake_other_lanes();
   NodeMetrics& metrics(const Input& input);

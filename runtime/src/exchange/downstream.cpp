@@ -85,8 +85,12 @@ Downstream::Downstream(JobContext& job, Wiring& wiring, std::size_t lane, const 
       outputs_{job.graph().output_of(OutputKind::late), job.graph().output_of(OutputKind::rejected)} {
   for (Output& output : wiring.outputs) writers_.emplace_back(output, lane);
   for (std::size_t root = 0; root < roots.size(); ++root) {
-    const bool is_derived = job.graph().nodes[roots[root].node].kind != NodeKind::input;
-    heads_.push_back(&build_consumers({root, is_derived, false}, roots[root]));
+    const Node& node = job.graph().nodes[roots[root].node];
+    const bool is_derived = node.kind != NodeKind::input;
+    heads_.push_back(&build_consumers(
+        {root, is_derived, false, is_derived ? node.stateful->correction_span() : Duration{}}, roots[root]));
+    add_promise(root, job.graph().output_of(OutputKind::late), {});
+    if (!is_derived) add_promise(root, job.graph().output_of(OutputKind::rejected), {});
   }
 }
 
@@ -95,6 +99,17 @@ Downstream::~Downstream() = default;
 template <class Kind, class... Arguments>
 Step& Downstream::own(Arguments&&... arguments) {
   return *steps_.emplace_back(std::make_unique<Kind>(std::forward<Arguments>(arguments)...));
+}
+
+void Downstream::add_promise(std::size_t root, std::size_t output, Duration lateness) {
+  if (OutputWatermark* watermark = wiring_.outputs[output].watermark())
+    promises_.push_back({root, lateness, &watermark->add_writer()});
+}
+
+void Downstream::raise_promises(std::size_t root, const Progress& progress) {
+  for (const RootPromise& one : promises_) {
+    if (one.root == root) one.promise->raise(held_back(progress.frontier.watermark, one.lateness));
+  }
 }
 
 Step& Downstream::build_consumers(Path path, StreamId stream) {
@@ -120,7 +135,7 @@ Step& Downstream::build_node(Path path, std::size_t node, std::size_t inlet) {
       return *steps_.emplace_back(spec.step->make(next));
     }
     case NodeKind::merge: {
-      Step& next = build_consumers({path.root, path.is_derived, false}, {node, 0});
+      Step& next = build_consumers({path.root, path.is_derived, false, path.correction_span}, {node, 0});
       return numbered(path, own<Restamp<NoteInlet>>(next, NoteInlet{inlet}));
     }
     case NodeKind::stateful: {
@@ -132,8 +147,9 @@ Step& Downstream::build_node(Path path, std::size_t node, std::size_t inlet) {
     }
     case NodeKind::output:
       outputs_.push_back(spec.index);
-      return own<CallbackStep>([this, output = spec.index](const Batch& batch) {
-        write(output, {static_cast<const std::byte*>(batch.values), batch.meta(), batch.size});
+      add_promise(path.root, spec.index, path.correction_span);
+      return own<CallbackStep>([this, output = spec.index, is_derived = path.is_derived](const Batch& batch) {
+        write(output, {static_cast<const std::byte*>(batch.values), batch.meta(), batch.size, is_derived});
       });
     case NodeKind::input:
       break;
@@ -180,11 +196,14 @@ void Downstream::send(std::size_t root, const Progress& progress) {
   for (const auto& channel : channels_) {
     if (channel->root() == root) channel->send(progress, {});
   }
+  raise_promises(root, progress);
   refresh_meters();
 }
 
 void Downstream::send_barrier(std::span<const Progress> progress, Barrier barrier) {
   for (const auto& channel : channels_) channel->send(progress[channel->root()], barrier);
+  for (std::size_t root = 0; root < progress.size(); ++root) raise_promises(root, progress[root]);
+  for (const RootPromise& one : promises_) one.promise->pass_barrier();
   assert_that(barrier.id == epoch_, "a task passes every barrier, in order");
   epoch_ = barrier.id + 1;
   refresh_meters();

@@ -51,8 +51,19 @@ class Downstream {
     bool is_derived;
     /// Several records in a row may have the same place.
     bool has_siblings;
+    /// How far behind the root's watermark its rows may be.
+    Duration correction_span;
   };
 
+  /// What one root has promised one output.
+  struct RootPromise {
+    std::size_t root;
+    Duration lateness;
+    OutputWatermark::Promise* promise;
+  };
+
+  void add_promise(std::size_t root, std::size_t output, Duration lateness);
+  void raise_promises(std::size_t root, const Progress& progress);
   Step& build_consumers(Path path, StreamId stream);
   Step& numbered(Path path, Step& next);
   Step& build_node(Path path, std::size_t node, std::size_t inlet);
@@ -71,6 +82,7 @@ class Downstream {
   std::vector<Output::Writer> writers_;
   /// The indexes of those that this task writes.
   std::vector<std::size_t> outputs_;
+  std::vector<RootPromise> promises_;
 };
 
 }  // namespace weir::detail

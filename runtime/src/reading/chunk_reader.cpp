@@ -72,12 +72,28 @@ Time ChunkReader::reject_wrong_times(Time now) {
       continue;
     }
     skipped_.push_back(i);
-    decoded_.bad.push_back({chunk_->where(i), std::move(reason), chunk_->text(i)});
+    decoded_.bad.push_back({chunk_->where(i), std::move(reason), chunk_->text(i), i});
   }
   // Within one chunk, places differ only in their closing number.
   std::ranges::stable_sort(
       decoded_.bad, {}, [](const BadRecord& bad) { return std::pair(bad.where.size(), std::string_view(bad.where)); });
   return newest;
+}
+
+std::vector<Time> ChunkReader::watermarks_of_bad_records(const ChunkStart& start) const {
+  std::vector<Time> watermarks;
+  Time watermark = start.stamp.watermark;
+  Time newest = start.newest;
+  std::size_t next = input_.rules.by_clock ? decoded_.count : 0;
+  for (const BadRecord& bad : decoded_.bad) {
+    for (; next < std::min(bad.good_before, decoded_.count); ++next) {
+      if (time_of(next) <= newest || std::ranges::binary_search(skipped_, next)) continue;
+      newest = time_of(next);
+      watermark = std::max(watermark, newest - delay());
+    }
+    watermarks.push_back(watermark);
+  }
+  return watermarks;
 }
 
 void ChunkReader::push(const ChunkStart& start, Step& head) {

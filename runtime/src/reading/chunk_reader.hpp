@@ -20,6 +20,8 @@ class ChunkReader final : public Origin {
   ChunkSummary decode(const Taken& taken);
   /// In the order read.
   std::vector<BadRecord>& bad_records() { return decoded_.bad; }
+  /// For each of those, the watermark that it was read under.
+  [[nodiscard]] std::vector<Time> watermarks_of_bad_records(const ChunkStart& start) const;
   /// Pushes the good records into `head`, a batch at a time.
   void push(const ChunkStart& start, Step& head);
 

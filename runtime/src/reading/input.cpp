@@ -14,6 +14,15 @@ constexpr Uptime shortest_discovery_interval = std::chrono::milliseconds{250};
 constexpr Uptime discovery_interval_a_partition = std::chrono::microseconds{250};
 constexpr Uptime silence_worth_a_warning = std::chrono::seconds{10};
 
+void add_to(SavedPartition& total, const SavedPartition& one) {
+  if (one.number > total.number) total.name = one.name;
+  total.number = std::max(total.number, one.number);
+  total.watermark = std::max(total.watermark, one.watermark);
+  total.newest = std::max(total.newest, one.newest);
+  total.records += one.records;
+  total.rejected += one.rejected;
+}
+
 }  // namespace
 
 Input::Input(JobContext& job, std::size_t input_index, InputRole input_role)
@@ -57,7 +66,8 @@ void Input::open(const SavedInput* saved, Time floor, bool check_only) {
 void Input::finish_discovery(Source::Partitions readers, Uptime now) {
   add_new(std::move(readers));
   next_discovery_ =
-      now + std::max(shortest_discovery_interval, discovery_interval_a_partition * std::ssize(partitions_));
+      now + std::max(shortest_discovery_interval,
+                     discovery_interval_a_partition * static_cast<std::int64_t>(watermarks_.open_count()));
 }
 
 void Input::add_new(Source::Partitions readers) {
@@ -138,8 +148,14 @@ void Input::show_paused_from(const PartitionState* partition) {
 
 SavedInput Input::save() const {
   SavedInput saved{spec.name, spec.columns, {}};
-  saved.partitions.reserve(partitions_.size());
+  // Those of an endless input come and go for as long as the job lives, so one record stands for all that have ended.
+  std::optional<std::size_t> gone;
   for (const auto& partition : partitions_) {
+    if (rules.endless && partition->record.ended && gone) {
+      add_to(saved.partitions[*gone], partition->record);
+      continue;
+    }
+    if (rules.endless && partition->record.ended) gone = saved.partitions.size();
     SavedPartition& record = saved.partitions.emplace_back(partition->record);
     if (!record.ended) record.watermark = std::max(record.watermark, watermarks_.ticked_watermark());
     if (partition->reader) record.position = partition->reader->position();

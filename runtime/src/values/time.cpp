@@ -68,7 +68,8 @@ std::chrono::sys_days scan_date(TimeScanner& scanner, bool compact) {
 }
 
 Duration scan_clock(TimeScanner& scanner, bool compact) {
-  Duration clock = std::chrono::hours(scanner.number(1, 2, 23));
+  Duration clock = std::chrono::hours(scanner.number(1, 2, 24));
+  const bool ends_the_day = clock == std::chrono::days(1);
   scanner.require(compact || scanner.skip(':'));
   clock += std::chrono::minutes(scanner.number(2, 2, 59));
   if (compact ? scanner.at_digit() : scanner.skip(':')) {
@@ -76,6 +77,7 @@ Duration scan_clock(TimeScanner& scanner, bool compact) {
     clock += std::chrono::seconds(scanner.number(2, 2, 60));
     if (scanner.skip('.') || scanner.skip(',')) clock += scanner.fraction();
   }
+  scanner.require(!ends_the_day || clock == std::chrono::days(1));
   return clock;
 }
 

@@ -1,6 +1,8 @@
-#include <random>
+#include <sys/resource.h>
 
 #include "file_rig.hpp"
+#include "files/input/file_position.hpp"
+#include "files/input/input_file.hpp"
 
 namespace weir::test {
 namespace {
@@ -9,8 +11,9 @@ namespace fs = std::filesystem;
 
 class Follow : public FileTest {
  protected:
-  static InputSetup following(const std::string& address, std::vector<detail::PartitionPosition> saved = {}) {
-    return {.addresses = {address}, .options = {{"follow", "true"}}, .saved = std::move(saved)};
+  static InputSetup following(const std::string& address, std::vector<detail::PartitionPosition> saved = {},
+                              const char* grace = "0") {
+    return {.addresses = {address}, .options = {{"follow", "true"}, {"grace", grace}}, .saved = std::move(saved)};
   }
 
   /// Reads `a.csv` with the one row `a`, and returns how to go on.
@@ -75,6 +78,7 @@ TEST_F(Follow, FinishesAFileThatWasRenamedWhileTheJobWasDown) {
 }
 
 TEST_F(Follow, FinishesFilesThatWereCompressedWhileTheJobWasDown) {
+  write("a.csv.1", csv_header + csv_rows("z"));
   const InputSetup resumed = stopped_after_one_row();
   write("a.csv.3.gz", gzipped(csv_header + csv_rows("z")));
   write("a.csv.2.gz", gzipped(csv_header + csv_rows("ab")));
@@ -117,59 +121,185 @@ TEST_F(Follow, NewFilesBecomePartitionsAndKeepTheirNumbers) {
   }
 }
 
-struct Rotation {
-  std::string address;
-  /// With the count in place of `{}`.
-  std::string rotated;
-  bool copies = false;
-};
-
-TEST_F(Follow, RandomRotationsAndRestartsLoseAndRepeatNothing) {
-  const std::vector<Rotation> rotations{
-      {"a.csv", "a.csv.{}"}, {"a.csv", "a.csv.{}", true}, {"a.csv*", "a.csv.{}"}, {"*.csv", "a.{}.csv"}};
-  for (unsigned seed = 0; seed < 80; ++seed) {
-    std::mt19937 random(seed);
-    const Rotation& rotation = rotations[seed % rotations.size()];
-    const auto rotated = [&](int count) { return fmt::format(fmt::runtime(rotation.rotated), count); };
-    for (const auto& entry : fs::directory_iterator(".")) fs::remove(entry);
-    std::vector<std::string> written;
-    const auto write_row = [&] {
-      written.push_back(std::to_string(written.size()));
-      append("a.csv", fmt::format("1773489600,{},1\n", written.back()));
-    };
-    write("a.csv", csv_header);
-    write_row();
-    auto input = std::make_unique<OpenInput>(following(rotation.address));
-    input->drain();
-    for (int step = 0, files = 0; step < 60; ++step) {
-      const auto action = random() % 8;
-      if (action == 0) {
-        for (int count = files++; count > 0; --count) fs::rename(rotated(count), rotated(count + 1));
-        rotation.copies ? void(fs::copy_file("a.csv", rotated(1))) : fs::rename("a.csv", rotated(1));
-        write("a.csv", csv_header);
-        // A running job cannot see the truncation of a file from which it has read no record.
-        if (rotation.copies) write_row();
-      } else if (action == 1) {
-        const Reading so_far = input->read;
-        const auto saved = input->checkpoint();
-        input.reset();
-        input = std::make_unique<OpenInput>(following(rotation.address, saved));
-        input->read = so_far;
-      } else if (action == 2) {
-        input->drain();
-      } else if (action == 3) {
-        input->take(0, 1);
-      } else {
-        write_row();
-      }
-    }
-    write_row();
-    std::vector<std::string> cities = input->drain().cities;
-    // A rotated file that the glob matches before it has been read is a partition of its own.
-    if (input->partitions.size() > 1)
-      std::ranges::sort(cities, {}, [](const std::string& city) { return std::stoi(city); });
-    ASSERT_EQ(cities, written) << "seed " << seed;
+TEST_F(Follow, ALongerCopyThatTakesTheNameIsTheSameFile) {
+  write("a.csv", csv_header + csv_rows("abc"));
+  OpenInput input(following("a.csv"));
+  input.drain();
+  write("part", csv_header + csv_rows("abcd"));
+  fs::rename("part", "a.csv");
+  EXPECT_EQ(letters_of(input.drain()), "abcd");
+  // Copied over it, and seen half-way.
+  for (const char* cities : {"", "ab", "abcde"}) {
+    write("a.csv", csv_header + csv_rows(cities));
+    input.drain();
   }
+  EXPECT_EQ(letters_of(input.read), "abcde");
+  EXPECT_THAT(input.warnings, IsEmpty());
+}
+
+TEST_F(Follow, AWritersLastLinesAreReadForTheGracePeriod) {
+  write("a.csv", csv_header + csv_rows("a"));
+  OpenInput input(following("a.csv", {}, "1h"));
+  fs::rename("a.csv", "a.csv.1");
+  append("a.csv.1", "1773489600,");
+  write("a.csv", csv_header + csv_rows("b"));
+  EXPECT_EQ(letters_of(input.drain()), "ab");
+  append("a.csv.1", "c,1\n1773489600,d,1");
+  EXPECT_EQ(letters_of(input.drain()), "abc");
+
+  OpenInput resumed(following("a.csv", input.checkpoint()));
+  EXPECT_EQ(letters_of(resumed.drain()), "d");
+  append("a.csv.1", "\n" + csv_rows("e"));
+  EXPECT_EQ(letters_of(resumed.drain()), "d");
+}
+
+TEST_F(Follow, AnUnclosedQuoteStallsNothing) {
+  write("a.csv", csv_header + "1773489600,\"oops,1\n" + csv_rows(std::string(100, 'a')));
+  OpenInput input(following("a.csv"));
+  EXPECT_EQ(input.drain().rows.size(), 100);
+  EXPECT_THAT(input.read.bad, ElementsAre(StartsWith("a.csv:2")));
+}
+
+TEST_F(Follow, TwoHostsLogsMayBeIdentical) {
+  for (const char* path : {"web.csv", "web-2.csv", "db-1.csv"}) write(path, csv_header + csv_rows("a"));
+  OpenInput input(following("."));
+  EXPECT_EQ(letters_of(input.drain()), "aaa");
+  for (const char* path : {"db-2.csv", "web-3.csv"}) write(path, csv_header + csv_rows("a"));
+  EXPECT_EQ(letters_of(input.drain()), "aaaaa");
+  append("web-2.csv", csv_rows("b"));
+  fs::remove("web.csv");
+  EXPECT_EQ(letters_of(input.drain()), "aaaaab");
+}
+
+TEST_F(Follow, AFileThatMovesWithinTheGlobIsNotReadAgain) {
+  for (const char* folder : {"new", "done"}) fs::create_directory(folder);
+  write("new/a.csv", csv_header + csv_rows("a"));
+  OpenInput input(following("*/*.csv"));
+  input.drain();
+  fs::rename("new/a.csv", "done/b.csv");
+  append("done/b.csv", csv_rows("b"));
+  EXPECT_EQ(letters_of(OpenInput(following("*/*.csv", input.checkpoint())).drain()), "b");
+  EXPECT_EQ(letters_of(input.drain()), "ab");
+}
+
+TEST_F(Follow, ThousandsOfFilesNeedFewDescriptors) {
+  rlimit before{};
+  getrlimit(RLIMIT_NOFILE, &before);
+  const rlimit few{.rlim_cur = 64, .rlim_max = before.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &few), 0);
+  const auto restore = [](const rlimit* limit) { setrlimit(RLIMIT_NOFILE, limit); };
+  const std::unique_ptr<const rlimit, decltype(restore)> restorer(&before, restore);
+
+  for (int file = 0; file < 300; ++file) write(fmt::format("{:03}.csv", file), csv_header + csv_rows("a"));
+  OpenInput input(following("."));
+  EXPECT_EQ(input.drain().rows.size(), 300);
+  append("298.csv", csv_rows("b"));
+  append("299.csv", csv_rows("c"));
+  fs::rename("299.csv", "299.csv.1");
+  write("299.csv", csv_header + csv_rows("d"));
+  EXPECT_THAT(letters_of(input.drain()), testing::EndsWith("abcd"));
+}
+
+TEST_F(Follow, ADeletedFilesPartitionEndsUnlessItIsTheLast) {
+  for (const std::string city : {"a", "b", "c"}) write(city + ".csv", csv_header + csv_rows(city));
+  OpenInput input(following("."));
+  input.drain();
+  const auto before = input.checkpoint();
+  for (const char* path : {"a.csv", "b.csv", "c.csv"}) fs::remove(path);
+  EXPECT_THAT(OpenInput(following(".", before)).drain().rows, IsEmpty());
+  EXPECT_EQ(input.take(0, 1), Poll::ended);
+  EXPECT_EQ(input.take(1, 1), Poll::ended);
+  EXPECT_EQ(input.take(2, 1), Poll::caught_up);
+
+  write("a.csv", csv_header + csv_rows("d"));
+  OpenInput resumed(following(".", input.checkpoint()));
+  EXPECT_EQ(letters_of(resumed.drain()), "d");
+  EXPECT_EQ(resumed.partitions.back()->number(), 3);
+  EXPECT_THAT(resumed.warnings, IsEmpty());
+}
+
+TEST_F(Follow, AFileThatIsDeletedBeforeItIsReadIsMissed) {
+  write("a.csv", csv_header + csv_rows("ab"));
+  OpenInput input(following("."));
+  input.take(0, 1);
+  fs::remove("a.csv");
+  EXPECT_THAT(failure(following(".", input.checkpoint())), HasSubstr("a.csv is not the file that was being read"));
+}
+
+TEST_F(Follow, AStrayFileIsWarnedOfAndItsLinesAreRejected) {
+  write("notes.csv", "foo,bar\n1,2\n");
+  write("book.csv", "PK\x03\x04 and so on");
+  write("a.csv", csv_header + csv_rows("a"));
+  OpenInput input(following("."));
+  EXPECT_EQ(letters_of(input.drain()), "a");
+  EXPECT_THAT(input.read.bad,
+              ElementsAre(StartsWith("./notes.csv:1: no column is named"), StartsWith("./notes.csv:2")));
+  EXPECT_THAT(input.warnings,
+              testing::UnorderedElementsAre(HasSubstr("notes.csv: no column"), HasSubstr("book.csv is a zip")));
+  append("notes.csv", "3,4\n");
+  EXPECT_THAT(OpenInput(following(".", input.checkpoint())).drain().bad, ElementsAre(StartsWith("./notes.csv:3")));
+  EXPECT_THAT(failure(following("b*.csv")), HasSubstr("zip archive"));
+}
+
+TEST_F(Follow, ARotatedFileThatIsCutOffIsWarnedOf) {
+  const InputSetup resumed = stopped_after_one_row();
+  fs::rename("a.csv", "a.csv.2");
+  const std::string packed = gzipped(csv_header + csv_rows("bc"));
+  write("a.csv.1.gz", packed.substr(0, packed.size() - 3));
+  write("a.csv", csv_header + csv_rows("d"));
+  OpenInput input(resumed);
+  EXPECT_EQ(letters_of(input.drain()), "bcd");
+  EXPECT_THAT(input.warnings, ElementsAre(HasSubstr("a.csv.1.gz: the gzip data is cut off")));
+}
+
+TEST_F(Follow, AFileThatWasFollowedCanBeReadToItsEnd) {
+  InputSetup resumed = stopped_after_one_row();
+  resumed.options.clear();
+  append("a.csv", csv_rows("b"));
+  EXPECT_EQ(letters_of(OpenInput(resumed).drain()), "b");
+}
+
+/// As the first release wrote it after `rows` rows of the file with this inode.
+std::vector<detail::PartitionPosition> version_1_position(const std::string& rows, const std::string& path,
+                                                          std::vector<std::uint64_t> finished = {}) {
+  using namespace detail::decoding;
+  const std::string text = csv_header + csv_rows(rows);
+  const FileState state = state_of(path).value();
+  const FilePosition position{.place = {text.size(), rows.size() + 1, fingerprint(text), fingerprint(text)},
+                              .inode = state.id.inode,
+                              .written_ns = state.written_ns,
+                              .finished = std::move(finished)};
+  return {{0, "a.csv", position.encode(), false}};
+}
+
+TEST_F(Follow, APositionOfVersion1GoesOnThroughRotations) {
+  for (const std::string read_before : {"", "a"}) {
+    for (const auto& entry : fs::directory_iterator(".")) fs::remove(entry);
+    write("a.csv.4", csv_header + csv_rows("z"));
+    write("a.csv", csv_header + csv_rows(read_before));
+    for (const char* path : {"a.csv.4", "a.csv"})
+      fs::last_write_time(path, fs::file_time_type::clock::now() - std::chrono::hours(path[5] == 0 ? 1 : 2));
+    const auto saved = version_1_position(read_before, "a.csv");
+    EXPECT_THAT(OpenInput(following("a.csv", saved)).drain().rows, IsEmpty());
+
+    write("a.csv.2.gz", gzipped(csv_header + csv_rows(read_before + "b")));
+    write("a.csv.1", csv_header + csv_rows("c"));
+    fs::remove("a.csv");
+    write("a.csv", csv_header + csv_rows("d"));
+    OpenInput input(following("a.csv", saved));
+    EXPECT_EQ(letters_of(input.drain()), "bcd");
+    EXPECT_THAT(OpenInput(following("a.csv", input.checkpoint())).drain().rows, IsEmpty());
+  }
+}
+
+TEST_F(Follow, WhatVersion1HadFinishedUnderAnotherNameStaysFinished) {
+  const std::string old = csv_header + csv_rows("z");
+  write("old.csv", old);
+  write("a.csv", csv_header + csv_rows("ab"));
+  const auto mark = detail::decoding::fingerprint(old, detail::decoding::state_of("old.csv")->id.inode);
+  OpenInput input(following("*.csv", version_1_position("a", "a.csv", {mark})));
+  EXPECT_EQ(letters_of(input.drain()), "b");
+  EXPECT_THAT(OpenInput(following("*.csv", input.checkpoint())).drain().rows, IsEmpty());
 }
 
 }  // namespace

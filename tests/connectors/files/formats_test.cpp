@@ -68,12 +68,13 @@ TEST_F(Formats, BadCsvRecordsSayWhereAndWhy) {
                                             "1773489600,\"stray,1\n1773489600,\"b\",1\n"
                                             "1773489600,\"open,1\n" +
                                             csv_rows("z"));
-  EXPECT_THAT(reading.places, ElementsAre("a.csv:2", "a.csv:10"));
+  EXPECT_THAT(reading.places, ElementsAre("a.csv:2", "a.csv:8", "a.csv:10"));
   EXPECT_EQ(reading.originals[0], R"({"time":"1773489600","city":"two\nlines","price":"NA"})");
   EXPECT_THAT(reading.bad,
               ElementsAre(StartsWith("a.csv:4: field 'price': found 'two', expected a number"),
                           StartsWith("a.csv:5: field 'time': found nothing"), StartsWith("a.csv:6: found 2 cells"),
-                          StartsWith("a.csv:7: cell 2"), AllOf(StartsWith("a.csv:9:"), HasSubstr("open quote"))));
+                          AllOf(StartsWith("a.csv:7:"), HasSubstr("open quote")),
+                          AllOf(StartsWith("a.csv:9:"), HasSubstr("open quote"))));
   EXPECT_EQ(reading.bad_texts[0], "1773489600,a,two");
 }
 
@@ -142,15 +143,14 @@ TEST_F(Formats, BrokenJsonIsRejectedEvenInFieldsThatAreNotRead) {
   const std::string start = R"({"time":1773489600,"other":)";
   const std::string deep = std::string(200, '[') + std::string(200, ']') + "}";
   for (const std::string end :
-       {"01}",  "1.}", "-}",  "1e}",   "tru}", "nulls}", "NaN}", "\"a\tb\"}", "\"\\x\"}", "\"\xFF\"}",
-        "\"a}", "1",   "1}}", "1} {}", "1,}",  "[1,]}",  "[1}",  "{\"a\"}}",  "}",        deep.c_str()}) {
+       {"01}",  "1.}", "-}",  "1e}",  "tru}", "nulls}", "NaNa}", "\"a\tb\"}", "\"\\x\"}", "\xFF}",
+        "\"a}", "1",   "1}}", "1} x", "1,}",  "[1,]}",  "[1}",   "{\"a\"}}",  "}",        deep.c_str()}) {
     // The good line first teaches the decoder the layout.
     const Reading reading = read("a.jsonl", fmt::format("{0}1}}\n{0}{1}\n{0}2}}\n", start, end));
     EXPECT_THAT(reading.places, ElementsAre("a.jsonl:1", "a.jsonl:3")) << end;
     EXPECT_THAT(reading.bad, ElementsAre(StartsWith("a.jsonl:2: found"))) << end;
   }
-  EXPECT_THAT(read("a.jsonl", start + "NaN}").bad, ElementsAre(HasSubstr("the value of 'other'")));
-  EXPECT_THAT(read("a.jsonl", "{}\r{}\r").bad, ElementsAre(HasSubstr("carriage return")));
+  EXPECT_THAT(read("a.jsonl", start + "None}").bad, ElementsAre(HasSubstr("the value of 'other'")));
   EXPECT_THAT(read("a.jsonl", start + deep).bad, ElementsAre(HasSubstr("limit of 128")));
   EXPECT_THAT(read("a.jsonl", R"({"time":1773489600,"city":[]})").bad, ElementsAre(HasSubstr("found a list")));
 }

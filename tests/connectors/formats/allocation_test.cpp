@@ -91,7 +91,7 @@ TEST_P(Allocations, NoneInTheDecoderThoughOptionalTextComesAndGoes) {
   using namespace detail::decoding;
   const auto encoder = row_encoder(GetParam(), visit_schema());
   const auto format = format_for(detail::FormatUse::file_input, GetParam());
-  const std::vector<FieldReader> fields = make_field_readers(visit_schema(), times_with());
+  const std::vector<FieldReader> fields = make_field_readers(visit_schema(), rules_with());
   const auto layout = format->find_header({.text = encoder->header(), .whole = true}, fields).layout;
   std::vector<PaddedText> blocks;
   for (const std::size_t first : {0U, 1U}) {

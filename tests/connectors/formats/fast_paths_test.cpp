@@ -7,7 +7,7 @@
 #include "formats/field_reader.hpp"
 #include "formats/json_layout.hpp"
 #include "formats/padded_text.hpp"
-#include "formats/time_reader.hpp"
+#include "formats/value_rules.hpp"
 
 namespace weir::test {
 namespace {
@@ -49,7 +49,7 @@ std::string random_iso_time(std::mt19937_64& random) {
 TEST(FastPaths, IsoTimes) {
   for (const Options& options : {Options{}, Options{{"zone", "America/New_York"}}, Options{{"time_unit", "ms"}},
                                  Options{{"time_format", "%Y-%d-%mT%H:%M:%S"}}}) {
-    FieldReader reader({.name = "time", .type = FieldType::time, .optional = true}, times_with(options));
+    FieldReader reader({.name = "time", .type = FieldType::time, .optional = true}, rules_with(options));
     std::mt19937_64 random(options.size());
     int accepted = 0;
     for (int round = 0; round < 30'000 && !HasFailure(); ++round) {
@@ -61,12 +61,12 @@ TEST(FastPaths, IsoTimes) {
 }
 
 TEST(FastPaths, TakeTheUsualSpellingsOfATime) {
-  const auto times = times_with();
+  const auto rules = rules_with();
   detail::decoding::IsoTimeReader iso;
   for (const std::string_view text : {"2026-03-14T12:00:00Z", "2026-03-14 12:00:00", "2026-03-15T23:59:59.123Z",
                                       "2026-03-14T12:00:00.123456789+05:30", "2026-03-14T12:00:00.5-08:00"}) {
     Time time;
-    EXPECT_TRUE(times->read_usual_iso(text, iso, time)) << text;
+    EXPECT_TRUE(rules->times.read_usual_iso(text, iso, time)) << text;
     EXPECT_EQ(time, parse_time(text));
   }
 }

@@ -24,13 +24,13 @@ inline detail::Format format_for(detail::FormatUse use, std::string_view name, O
   return detail::FormatRegistry(use, options).named(name);
 }
 
-inline std::shared_ptr<const detail::TimeReader> times_with(Options values = {}) {
+inline std::shared_ptr<const detail::ValueRules> rules_with(Options values = {}) {
   detail::PortOptions options("port", std::move(values));
-  return time_reader_option(options);
+  return read_value_rules(options);
 }
 
 inline std::unique_ptr<detail::MessageDecoder> message_decoder(std::string_view format, const detail::Schema& schema) {
-  return format_for(detail::FormatUse::message_input, format)->make_message_decoder(schema, times_with());
+  return format_for(detail::FormatUse::message_input, format)->make_message_decoder(schema, rules_with());
 }
 
 inline std::unique_ptr<detail::RowEncoder> row_encoder(std::string_view format, const detail::Schema& schema,

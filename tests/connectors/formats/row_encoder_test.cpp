@@ -163,8 +163,8 @@ TEST(RowEncoder, KeepsFormulasAsText) {
     row_encoder("csv", schema, {{"formulas", formulas}})->append(&sale, line);
     return line;
   };
-  for (const std::string formula : {"=1+1", "@a", "+a", "-1+1", "-", " =1"}) EXPECT_EQ(cell(formula), "'" + formula);
-  for (const std::string plain : {"-1.5", "+2e-3", "a=b"}) EXPECT_EQ(cell(plain), plain);
+  for (const std::string formula : {"=1+1", "@a", "+a", "-1+1", " =1"}) EXPECT_EQ(cell(formula), "'" + formula);
+  for (const std::string plain : {"-1.5", "-", "+2e-3", "a=b"}) EXPECT_EQ(cell(plain), plain);
   EXPECT_EQ(cell("=a,\"b\""), "\"'=a,\"\"b\"\"\"");
   EXPECT_EQ(cell("=1+1", "keep"), "=1+1");
   EXPECT_EQ(cell(""), "\"\"");

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "weir/detail/schema.hpp"
+#include "weir/internal/doubts.hpp"
 #include "weir/internal/port_options.hpp"
 
 namespace weir::detail {
@@ -21,9 +22,10 @@ struct FileStart;
 struct HeaderSearch;
 }  // namespace decoding
 
-/// `time_unit`, `time_format` and `zone`. Immutable, so threads may share it.
-class TimeReader;
-std::shared_ptr<const TimeReader> time_reader_option(PortOptions& options);
+/// The options for times, and `trim`. Immutable, so threads may share it.
+struct ValueRules;
+/// `live`: the input's records are of about the present time.
+std::shared_ptr<const ValueRules> read_value_rules(PortOptions& options, bool live = false);
 
 inline constexpr std::size_t max_record_bytes = std::size_t{16} << 20;
 
@@ -33,6 +35,8 @@ class MessageDecoder {
   virtual ~MessageDecoder() = default;
   /// Sets every field of `record`, or returns why the message is a bad record.
   virtual std::optional<std::string> decode(std::string_view message, void* record) = 0;
+  /// Adds those of the message that was decoded last. Call it after each, or never.
+  virtual void take_doubts(std::vector<Doubt>& out) = 0;
   /// Every field of a good message, as one JSON object on one line.
   virtual std::string original_json(std::string_view message) = 0;
 };
@@ -74,7 +78,7 @@ class RecordFormat {
       const std::vector<decoding::FieldReader>& fields) const;
 
   [[nodiscard]] virtual std::unique_ptr<MessageDecoder> make_message_decoder(
-      const Schema& schema, const std::shared_ptr<const TimeReader>& times) const;
+      const Schema& schema, const std::shared_ptr<const ValueRules>& rules) const;
 
   [[nodiscard]] virtual std::unique_ptr<RowEncoder> make_row_encoder(const Schema& schema) const;
 };

@@ -21,12 +21,13 @@ void CutRecords::start(const std::shared_ptr<const TextOrigin>& from) {
 
 void FileChunk::decode(Decoded& out) {
   if (cut_.range) cut_.range->reader->fetch(cut_);
-  decoded_.good.clear();
-  decoded_.bad.clear();
+  decoded_.clear();
   if (cut_.uncut) out.bad.push_back(*cut_.uncut);
   if (cut_.text().empty()) return;
 
   decoded_.records = out.records.reserve(cut_.records);
+  decoded_.capacity = cut_.records;
+  decoded_.buffer = &out.records;
   decoded_.stride = input_.port.schema.stride;
   if (format_ != cut_.origin->format) {
     format_ = cut_.origin->format;
@@ -36,8 +37,12 @@ void FileChunk::decode(Decoded& out) {
   if (decoder_->records_name_fields()) warn_of_unseen_fields();
   out.count = decoded_.good.size();
   for (RecordFault& fault : decoded_.bad) {
-    out.bad.push_back({.where = where(fault.place), .reason = std::move(fault.reason), .text = as_text(fault.place)});
+    out.bad.push_back({.where = where(fault.place),
+                       .reason = std::move(fault.reason),
+                       .text = as_text(fault.place),
+                       .good_before = fault.good_before});
   }
+  for (const auto& [place, doubt] : decoded_.doubts) input_.doubts.report(doubt, where(place), input_.port.warn);
 }
 
 /// JSON has no header in which a mistyped name could be missed, and a missing key is no error in itself.
@@ -52,7 +57,7 @@ void FileChunk::warn_of_unseen_fields() {
     const RecordPlace example = decoded_.good[0];
     input_.warn(fmt::format("{}: no record so far has the field '{}', so it is read as empty; this one's fields are {}",
                             where(example), input_.fields[index].field().name,
-                            quoted_list(decoder_->field_names(bytes_at(example)))));
+                            quoted_list(names_of(decoder_->values_of(bytes_at(example), *cut_.origin->layout)))));
   }
 }
 

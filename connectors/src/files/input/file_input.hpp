@@ -21,6 +21,7 @@ struct FileInput {
   /// For each field: some JSON record has had it, or a warning has said that none has.
   mutable std::vector<std::atomic<bool>> accounted_for;
   mutable ReadAhead read_ahead;
+  mutable DoubtLog doubts;
 
   void warn(const std::string& message) const {
     if (port.warn) port.warn(message);

@@ -3,29 +3,20 @@
 #include <glob.h>
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 #include <set>
-#include <tuple>
 
 #include "files/input/input_file.hpp"
+#include "formats/text.hpp"
 #include "weir/internal/connectors.hpp"
 
 namespace weir::detail {
 namespace decoding {
 namespace {
 
-std::string without_compression(std::string_view path) {
-  std::string name(path);
-  for (const std::string_view suffix : {".gz", ".zst", ".GZ", ".ZST"}) {
-    if (name.ends_with(suffix)) return name.erase(name.size() - suffix.size());
-  }
-  return name;
-}
-
 bool is_folder(const std::string& path) {
-  const auto status = status_of(path);
-  return status && S_ISDIR(status->st_mode);
+  const auto state = state_of(path);
+  return state && state->is_folder;
 }
 
 /// `prefix` is empty or ends in a slash.
@@ -38,15 +29,24 @@ std::vector<std::string> regular_files_in(const std::string& prefix) {
   return paths;
 }
 
-/// Those with a known extension, or all if none has one. Names that start with `.` or `_` are tools' own files.
-std::vector<std::string> files_of_folder(const std::string& folder) {
+/// Those with a known extension, or all if none has one. Names that start with `.` or `_` are tools' own files, and
+/// so is often a `.json` file beside the data.
+std::vector<std::string> files_of_folder(const std::string& folder, bool format_is_set) {
   const std::string prefix = folder.ends_with('/') ? folder : folder + '/';
   std::vector<std::string> paths = regular_files_in(prefix);
   std::erase_if(paths,
                 [&](const std::string& path) { return path[prefix.size()] == '.' || path[prefix.size()] == '_'; });
   const FormatRegistry formats(FormatUse::file_input);
   const auto unknown = [&](const std::string& path) { return !format_of_name(formats, path); };
-  if (!std::ranges::all_of(paths, unknown)) std::erase_if(paths, unknown);
+  const auto unknown_or_json = [&](const std::string& path) {
+    const std::string_view name = without_compression(path);
+    return unknown(path) || lower_case(name.substr(name.rfind('.'))) == ".json";
+  };
+  if (!std::ranges::all_of(paths, unknown_or_json)) {
+    std::erase_if(paths, unknown_or_json);
+  } else if (!format_is_set && !std::ranges::all_of(paths, unknown)) {
+    std::erase_if(paths, unknown);
+  }
   return paths;
 }
 
@@ -62,28 +62,6 @@ std::vector<std::string> files_of_glob(const std::string& pattern) {
   return paths;
 }
 
-/// The name with each run of digits as one `#`.
-std::string shape_of_name(std::string_view path) {
-  std::string shape;
-  for (const char byte : without_compression(path.substr(path.rfind('/') + 1))) {
-    const bool digit = byte >= '0' && byte <= '9';
-    if (!digit || !shape.ends_with('#')) shape += digit ? '#' : byte;
-  }
-  return shape;
-}
-
-/// Orders rotated files from old to new. Files written within one tick of the clock go by name, where a count such
-/// as `.2` falls with time and a date rises.
-std::tuple<std::int64_t, int, std::string> age_order(std::string_view path, std::string_view live,
-                                                     std::int64_t written_ns) {
-  const std::string_view added =
-      path.substr(static_cast<std::size_t>(std::ranges::mismatch(path, live).in1 - path.begin()));
-  const std::size_t digits = std::min(added.find_first_of("0123456789"), added.size());
-  int count = 0;
-  std::from_chars(added.data() + digits, added.data() + added.size(), count);
-  return {written_ns, count < 1000 ? -count : 0, without_compression(path)};
-}
-
 }  // namespace
 
 Format format_of_name(const FormatRegistry& formats, std::string_view path) {
@@ -93,58 +71,42 @@ Format format_of_name(const FormatRegistry& formats, std::string_view path) {
 bool is_file_pattern(const std::string& address) {
   if (address == "-") return false;
   // A file may really be called `sales [1].csv`.
-  return status_of(address) ? is_folder(address) : address.find_first_of("*?[{") != std::string::npos;
+  return state_of(address) ? is_folder(address) : address.find_first_of("*?[{") != std::string::npos;
 }
 
-bool is_rotated_name(std::string_view path, std::string_view live) {
-  if (path == live || !path.starts_with(live)) return false;
-  const std::string added = without_compression(path.substr(live.size()));
-  return added.empty() ||
-         (added.find_first_of(".-_") == 0 && added.find_first_not_of("0123456789.-_") == std::string::npos);
-}
-
-std::vector<std::string> files_beside(const std::string& path) {
-  return regular_files_in(path.substr(0, path.rfind('/') + 1));
-}
-
-std::vector<std::string> later_rotations(const std::string& live, const std::string& finished,
-                                         std::int64_t written_ns) {
-  const std::string stem = live.substr(0, live.find('.', live.rfind('/') + 2));
-  const auto finished_order = age_order(finished, live, written_ns);
-  std::set<std::pair<std::tuple<std::int64_t, int, std::string>, std::string>> later;
-  for (const std::string& path : files_beside(live)) {
-    const bool alike = !finished.empty() && path.starts_with(stem) && shape_of_name(path) == shape_of_name(finished);
-    const auto status = path != live && (alike || is_rotated_name(path, live)) ? status_of(path) : std::nullopt;
-    if (!status) continue;
-    auto order = age_order(path, live, written_ns_of(*status));
-    if (order > finished_order) later.emplace(std::move(order), path);
+std::string_view without_compression(std::string_view path) {
+  for (const std::string_view suffix : {".gz", ".zst", ".GZ", ".ZST"}) {
+    if (path.ends_with(suffix)) return path.substr(0, path.size() - suffix.size());
   }
-  std::vector<std::string> paths;
-  paths.reserve(later.size());
-  for (const auto& [order, path] : later) paths.push_back(path);
-  return paths;
+  return path;
 }
 
-}  // namespace decoding
+std::string_view folder_of(std::string_view path) { return path.substr(0, path.rfind('/') + 1); }
 
-std::vector<std::string> expand_file_addresses(const std::vector<std::string>& addresses) {
+std::vector<std::string> list_input_files(const std::vector<std::string>& addresses, bool format_is_set) {
   std::vector<std::string> paths;
   for (const std::string& address : addresses) {
-    if (!decoding::is_file_pattern(address)) {
+    if (!is_file_pattern(address)) {
       paths.push_back(address);
       continue;
     }
-    const auto found =
-        decoding::is_folder(address) ? decoding::files_of_folder(address) : decoding::files_of_glob(address);
+    const auto found = is_folder(address) ? files_of_folder(address, format_is_set) : files_of_glob(address);
     paths.insert(paths.end(), found.begin(), found.end());
   }
   std::ranges::sort(paths);
+  if (addresses.size() == 1 && is_folder(addresses[0])) return paths;
   // A file that two addresses match is read once.
   std::set<std::string> seen;
   std::erase_if(paths, [&](const std::string& path) {
     return !seen.insert(std::filesystem::path(path).lexically_normal().string()).second;
   });
   return paths;
+}
+
+}  // namespace decoding
+
+std::vector<std::string> expand_file_addresses(const std::vector<std::string>& addresses) {
+  return decoding::list_input_files(addresses, true);
 }
 
 }  // namespace weir::detail

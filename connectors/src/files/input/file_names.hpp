@@ -16,14 +16,14 @@ Format format_of_name(const FormatRegistry& formats, std::string_view path);
 /// A glob or a folder, whose files may change.
 bool is_file_pattern(const std::string& address);
 
-/// Whether `path` is `live` with the ending that a rotation adds: `.1`, `-20260314` or `.2.gz`.
-bool is_rotated_name(std::string_view path, std::string_view live);
+/// Without any `.gz` or `.zst`.
+std::string_view without_compression(std::string_view path);
 
-/// The regular files in the folder of `path`, spelled as `path` is.
-std::vector<std::string> files_beside(const std::string& path);
+/// The start of `path` up to its last slash, with that.
+std::string_view folder_of(std::string_view path);
 
-/// The files that took the name `live` after `finished` was rotated away and have been rotated themselves, oldest
-/// first. `finished` is where that file is now, or empty; `written_ns` is when it was last written.
-std::vector<std::string> later_rotations(const std::string& live, const std::string& finished, std::int64_t written_ns);
+/// As `expand_file_addresses`. Unless `format_is_set`, a folder with `.json` files and no others that weir reads gives
+/// only those.
+std::vector<std::string> list_input_files(const std::vector<std::string>& addresses, bool format_is_set);
 
 }  // namespace weir::detail::decoding

@@ -39,6 +39,9 @@ std::string FilePosition::encode() const {
 }
 
 FilePosition FilePosition::decode(std::string_view bytes, const std::string& name) {
+  if (bytes.starts_with(followed_position_version)) {
+    throw Error(fmt::format("cannot resume {} without following it: it has been rotated, or is no regular file", name));
+  }
   if (!bytes.starts_with(file_position_version)) {
     throw Error(
         fmt::format("cannot resume {}: the checkpoint was made by a newer weir, or its input was not a file", name));

@@ -12,6 +12,9 @@ namespace weir::detail::decoding {
 /// How much of a text's start, and of what lies before an offset, tells it from another text.
 inline constexpr std::size_t fingerprint_bytes = 1024;
 
+/// The first byte of a `FollowedPosition`.
+inline constexpr std::string_view followed_position_version = "G";
+
 std::uint64_t fingerprint(std::string_view bytes, std::uint64_t seed = 0);
 
 /// Adds `bytes` to `tail`, which keeps only the last `fingerprint_bytes`.
@@ -35,6 +38,7 @@ struct FilePosition {
   TextPlace place;
   /// A finite file's size on disk.
   std::uint64_t file_bytes = 0;
+  // The rest are 0 but in version 1 of a followed file's position, which is only read.
   /// Of the followed file that `place` is in; 0 between files.
   std::uint64_t inode = 0;
   /// When that file had last been written as its reading began, or else the last finished one, in epoch nanoseconds.

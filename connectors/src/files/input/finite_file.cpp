@@ -32,14 +32,14 @@ class FiniteFile::Stream final : public ByteStream {
 };
 
 FiniteFile::FiniteFile(std::string path) : path_(std::move(path)) {
-  const FileStatus status = InputFile(path_).status();
-  inode_ = status.st_ino;
-  size_ = static_cast<std::uint64_t>(status.st_size);
+  const FileState state = InputFile(path_).state();
+  inode_ = state.id.inode;
+  size_ = state.size;
 }
 
 InputFile FiniteFile::open() const {
   InputFile file(path_);
-  if (file.status().st_ino != inode_) fail_as_changed();
+  if (file.state().id.inode != inode_) fail_as_changed();
   return file;
 }
 

@@ -1,8 +1,7 @@
 // A file opened for reading. Failures throw `weir::Error` with the path and the system's reason.
 #pragma once
 
-#include <sys/stat.h>
-
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -12,14 +11,35 @@
 
 namespace weir::detail::decoding {
 
-using FileStatus = struct stat;
+/// An inode is given again once its file is deleted, and the time of birth tells the two apart.
+struct FileId {
+  bool operator==(const FileId&) const = default;
+  [[nodiscard]] bool may_be(FileId other) const {
+    return inode == other.inode && (born_ns == other.born_ns || born_ns == 0 || other.born_ns == 0);
+  }
+
+  std::uint64_t inode = 0;
+  /// 0 where it is not known.
+  std::int64_t born_ns = 0;
+};
+
+struct FileState {
+  bool operator==(const FileState&) const = default;
+  /// Since it was made or last written.
+  [[nodiscard]] std::chrono::nanoseconds age() const;
+  /// Whether a write from now on is sure to get a later date, though files are dated by a coarse clock.
+  [[nodiscard]] bool is_settled() const;
+
+  FileId id;
+  std::uint64_t size = 0;
+  std::int64_t written_ns = 0;
+  bool is_regular = false;
+  bool is_folder = false;
+  bool is_linked = false;
+};
 
 /// Follows links. Nothing if there is no such file.
-std::optional<FileStatus> status_of(const std::string& path);
-
-inline std::int64_t written_ns_of(const FileStatus& status) {
-  return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
-}
+std::optional<FileState> state_of(const std::string& path);
 
 [[noreturn]] void fail_to_read(const std::string& path, int error);
 
@@ -38,7 +58,7 @@ class InputFile {
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] int descriptor() const { return descriptor_; }
-  [[nodiscard]] FileStatus status() const;
+  [[nodiscard]] FileState state() const;
   /// Fills `into`, or less only at the end of the file. Returns how much.
   [[nodiscard]] std::size_t read_at(std::uint64_t offset, std::span<char> into) const;
 

@@ -25,7 +25,12 @@ class PipePartition final : public FilePartition {
   }
 
   Taken take(Chunk& chunk, std::size_t max_records) override {
-    return ended_ ? Taken{.poll = Poll::ended} : reader_.take(FileChunk::records_of(chunk), max_records);
+    if (ended_) return {.poll = Poll::ended};
+    const Taken taken = reader_.take(FileChunk::records_of(chunk), max_records);
+    if (!reader_.header_problem().empty() && !std::exchange(warned_of_header_, true)) {
+      input().warn(fmt::format("{}: waiting for the header, since so far {}", name(), reader_.header_problem()));
+    }
+    return taken;
   }
 
   std::string position() override { return FilePosition{}.encode(); }
@@ -33,6 +38,7 @@ class PipePartition final : public FilePartition {
  private:
   RecordReader reader_;
   bool ended_;
+  bool warned_of_header_ = false;
 };
 
 }  // namespace

@@ -117,7 +117,7 @@ RangeReader::Guess RangeReader::read_range(const FileRange& range, CutRecords& c
   if (first_line_end == std::string_view::npos) return {};
   cut.text_start = first_line_end + 1;
   RecordCutter cutter;
-  cutter.scan(cut.text(), framing, range.max_records);
+  cutter.scan(cut.text(), *cut.origin->layout, range.max_records);
   buffer.resize(cut.text_start + cutter.bytes());
   cut.records = cutter.records();
   return {.offset = from + cut.text_start, .lines = cutter.lines()};

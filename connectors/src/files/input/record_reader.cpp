@@ -23,6 +23,27 @@ void move_text(PaddedText& from, PaddedText& to) {
   }
 }
 
+std::string record_limit() { return fmt::format("the limit of {} MiB for a record", max_record_bytes >> 20); }
+
+BadRecord too_long(std::string where, std::string_view kind, std::string_view start) {
+  // Cut between characters, or the text would no longer pass for UTF-8.
+  std::size_t kept = std::min(fewest_bytes_a_read, start.size() - 1);
+  while (kept + 3 > fewest_bytes_a_read && (start[kept] & 0xC0) == 0x80) --kept;
+  const std::string text = as_utf8(start.substr(0, kept));
+  return {
+      std::move(where),
+      fmt::format("found {} that starts {}, expected it to end within {}", kind, quoted_excerpt(text), record_limit()),
+      text};
+}
+
+std::string how_a_quote_closes(StrayQuote stray, bool ended) {
+  if (stray == StrayQuote::closed_within_a_cell) return "at the end of a cell";
+  if (stray == StrayQuote::followed_by_records) {
+    return fmt::format("before the {} records on the next lines", RecordCutter::lines_that_prove_a_stray);
+  }
+  return ended ? "before the end of the file" : "within " + record_limit();
+}
+
 }  // namespace
 
 RecordReader::RecordReader(const FileInput& input, std::string name, Format format, std::unique_ptr<ByteStream> bytes,
@@ -35,6 +56,7 @@ Taken RecordReader::take(CutRecords& into, std::size_t max_records) {
   into.first_line = place_.lines + 1;
   PaddedText& text = into.buffer;
   if (place_.in_long_line) return skip_long_line(into);
+  if (long_object_) return skip_long_object(into);
 
   move_text(unfinished_, text);
   RecordCutter cutter = std::exchange(unfinished_scan_, {});
@@ -50,14 +72,24 @@ Taken RecordReader::take(CutRecords& into, std::size_t max_records) {
     if (ended && text_bytes == 0) return {.poll = Poll::ended};
     if (ended) text.append({&framing_.line_end, 1});
 
-    cutter.scan(text.view(), framing_, max_records, single_lines);
+    cutter.scan(text.view(), *origin_->layout, max_records, single_lines);
+    const bool has_objects = framing_.objects != Objects::none;
+    if (has_objects && ended && cutter.records() == 0) cutter.end_open_object(text.view(), framing_);
     if (cutter.records() > 0) {
       into.drained = fetched.bytes < wanted && cutter.records() < max_records;
       return hand_over(into, cutter, text_bytes);
     }
-    if (ended || cutter.met_forbidden_line_end() || text_bytes > max_record_bytes) {
-      if (!cutter.met_forbidden_line_end()) place_.single_lines_until = place_.offset + text_bytes;
-      return reject_first_line(into, text_bytes, ended);
+    if (has_objects && text_bytes > max_record_bytes) {
+      const std::string_view object = text.view().substr(cutter.objects().begin());
+      long_object_ = std::make_unique<LongObject>(
+          LongObject{place(), {}, too_long(fmt::format("{}:{}", name_, into.first_line), "an object", object)});
+      text_.unread(text.view());
+      text.resize(0);
+      return skip_long_object(into);
+    }
+    if (ended || cutter.stray_quote() != StrayQuote::none || text_bytes > max_record_bytes) {
+      if (cutter.stray_quote() == StrayQuote::none) place_.single_lines_until = place_.offset + text_bytes;
+      return reject_first_line(into, text_bytes, cutter.stray_quote(), ended);
     }
     if (fetched.bytes == 0) {
       move_text(text, unfinished_);
@@ -74,6 +106,7 @@ Taken RecordReader::hand_over(CutRecords& into, const RecordCutter& cutter, std:
   pass(text.substr(0, used), cutter.lines());
   text_.unread(text.substr(used));
   into.buffer.resize(cutter.bytes());
+  if (framing_.objects != Objects::none) into.buffer.append("\n");
   into.records = cutter.records();
   usual_record_bytes_ = cutter.bytes() / cutter.records();
   has_taken_ = true;
@@ -81,7 +114,7 @@ Taken RecordReader::hand_over(CutRecords& into, const RecordCutter& cutter, std:
 }
 
 /// The record has no end. Only its first line is given up, since a stray quote must not cost the records after it.
-Taken RecordReader::reject_first_line(CutRecords& into, std::size_t text_bytes, bool ended) {
+Taken RecordReader::reject_first_line(CutRecords& into, std::size_t text_bytes, StrayQuote stray, bool ended) {
   const std::string_view text = into.buffer.view().substr(0, text_bytes);
   std::string_view line = text.substr(0, text.find(framing_.line_end));
   const std::size_t used = std::min(line.size() + 1, text.size());
@@ -90,20 +123,15 @@ Taken RecordReader::reject_first_line(CutRecords& into, std::size_t text_bytes, 
   text_.unread(text.substr(used));
 
   if (line.ends_with('\r')) line.remove_suffix(1);
-  const std::string limit = fmt::format("the limit of {} MiB for a record", max_record_bytes >> 20);
-  BadRecord& bad = into.uncut.emplace();
-  bad.where = fmt::format("{}:{}", name_, into.first_line);
+  const std::string where = fmt::format("{}:{}", name_, into.first_line);
   if (place_.in_long_line) {
-    // Cut between characters, or the text would no longer pass for UTF-8.
-    std::size_t kept = fewest_bytes_a_read;
-    while (kept > fewest_bytes_a_read - 3 && (line[kept] & 0xC0) == 0x80) --kept;
-    bad.text = as_utf8(line.substr(0, kept));
-    bad.reason =
-        fmt::format("found a line that starts {}, expected it to end within {}", quoted_excerpt(bad.text), limit);
-  } else {
-    bad.text = as_utf8(line);
-    bad.reason = fmt::format("found {}, expected its open quote to close {}", quoted_excerpt(bad.text),
-                             ended ? "before the end of the file" : "within " + limit);
+    into.uncut = too_long(where, "a line", line);
+  } else if (!line.starts_with("# ")) {
+    const std::string shown = as_utf8(line);
+    into.uncut = {where,
+                  fmt::format("found {}, expected its open quote to close {}{}", quoted_excerpt(shown),
+                              how_a_quote_closes(stray, ended), advise_quoting(line, framing_, input_.port.name)),
+                  shown};
   }
   into.buffer.resize(0);
   return {.poll = Poll::records, .records = 1};
@@ -123,6 +151,21 @@ Taken RecordReader::skip_long_line(CutRecords& into) {
   return {.poll = Poll::records, .records = 1};
 }
 
+/// As `skip_long_line`, but the bad record comes with the last piece.
+Taken RecordReader::skip_long_object(CutRecords& into) {
+  const std::span<char> room = into.buffer.room(most_bytes_a_read);
+  const Fetched fetched = text_.read(room);
+  if (fetched.bytes == 0 && fetched.poll != Poll::ended) return {.poll = fetched.poll};
+  const std::string_view text(room.data(), fetched.bytes);
+  long_object_->splitter.forget_text();
+  const auto end = long_object_->splitter.next(text, framing_.line_end, framing_.objects == Objects::across_lines);
+  const std::string_view used = text.substr(0, end.value_or(text.size()));
+  pass(used, static_cast<std::size_t>(std::ranges::count(used, framing_.line_end)));
+  text_.unread(text.substr(used.size()));
+  if (end || fetched.bytes == 0) into.uncut = std::move(std::exchange(long_object_, nullptr)->fault);
+  return {.poll = Poll::records, .records = 1};
+}
+
 void RecordReader::pass(std::string_view text, std::size_t lines) {
   head_ += text.substr(0, fingerprint_bytes - head_.size());
   extend_tail(tail_, text);
@@ -135,8 +178,8 @@ void RecordReader::read_ahead_if_converted() {
 }
 
 bool RecordReader::can_jump() const {
-  return has_taken_ && !converted_ && head_.size() == fingerprint_bytes && !place_.in_long_line &&
-         place_.single_lines_until <= place_.offset && unfinished_.size() == 0;
+  return has_taken_ && !converted_ && framing_.objects == Objects::none && head_.size() == fingerprint_bytes &&
+         !place_.in_long_line && place_.single_lines_until <= place_.offset && unfinished_.size() == 0;
 }
 
 RecordBoundary RecordReader::boundary() const {
@@ -153,6 +196,7 @@ void RecordReader::jump_to(const RecordBoundary& boundary) {
 }
 
 TextPlace RecordReader::place() const {
+  if (long_object_) return long_object_->start;
   TextPlace place = place_;
   place.head_fingerprint = fingerprint(head_);
   place.tail_fingerprint = fingerprint(tail_);

@@ -42,12 +42,13 @@ std::optional<bool> utf16_is_big_endian(std::string_view start) {
 
 Poll RecordReader::prepare() {
   if (stage_ == Stage::records) return Poll::records;
-  const Poll poll = find_layers();
+  Poll poll = find_layers();
+  if (poll == Poll::records && stage_ == Stage::hole) poll = skip_hole();
   return poll == Poll::records ? find_header() : poll;
 }
 
 Poll RecordReader::find_layers() {
-  while (stage_ < Stage::header) {
+  while (stage_ < Stage::hole) {
     const Poll poll = text_.fill(signature_bytes);
     const std::string start(text_.held().substr(0, signature_bytes));
     const bool has_line = start.size() > 1 && start.find('\n') != std::string::npos;
@@ -70,13 +71,39 @@ Poll RecordReader::find_layers() {
       throw Error(
           fmt::format("{} is {}; save it as CSV or JSON Lines in UTF-8, plain or with gzip or zstd", name_, kind));
     }
-    stage_ = Stage::header;
+    stage_ = Stage::hole;
     if (const auto big_endian = utf16_is_big_endian(start)) {
       text_ = Lookahead(make_utf16_stream(name_, std::move(text_), *big_endian));
       converted_ = true;
     }
   }
   return Poll::records;
+}
+
+/// A writer that keeps its offset when its file is truncated leaves NUL bytes before its next record.
+Poll RecordReader::skip_hole() {
+  for (std::size_t wanted = 1;; wanted = most_bytes_a_read) {
+    const Poll poll = text_.fill(wanted);
+    const std::string_view hole = text_.held().substr(0, text_.held().find_first_not_of('\0'));
+    const bool is_past = hole.size() < text_.held().size() || poll == Poll::ended;
+    pass(hole, 0);
+    text_.drop(hole.size());
+    if (is_past) stage_ = Stage::header;
+    if (is_past || poll != Poll::records) return is_past ? Poll::records : poll;
+  }
+}
+
+std::shared_ptr<const FileLayout> RecordReader::inherited_layout(std::string_view text, const HeaderSearch& own) const {
+  if (header_.empty()) return nullptr;
+  auto layout = format_->find_header({.text = header_, .whole = true}, input_.fields).layout;
+  // The first line may be the end of one that a truncation cut in two.
+  for (std::size_t line = 1; layout && line <= 2 && !(own.layout && own.lines <= line); ++line) {
+    const std::size_t end = text.find(layout->framing.line_end);
+    if (end == std::string_view::npos) break;
+    if (layout->is_whole_record(text.substr(0, end))) return layout;
+    text.remove_prefix(end + 1);
+  }
+  return nullptr;
 }
 
 Poll RecordReader::find_header() {
@@ -91,20 +118,22 @@ Poll RecordReader::find_header() {
     start.remove_prefix(mark_bytes);
 
     HeaderSearch search = format_->find_header({.text = start, .whole = ended, .finite = finite_}, input_.fields);
+    if (auto layout = inherited_layout(start, search)) {
+      start_records(std::move(layout), mark_bytes, 0);
+      return Poll::records;
+    }
     if (search.layout) {
+      header_ = finite_ ? std::string_view() : start.substr(0, search.bytes);
       start_records(std::move(search.layout), mark_bytes + search.bytes, search.lines);
       return Poll::records;
     }
     const bool at_limit = searched_bytes_ >= max_record_bytes;
-    if (!search.problem.empty() && (ended || search.hopeless || at_limit)) {
-      throw Error(fmt::format("{}: {}", name_, search.problem));
-    }
-    if (at_limit) throw Error(fmt::format("{}: no header within the limit of {} MiB", name_, max_record_bytes >> 20));
-    if (poll == Poll::records) continue;
-    if (!search.problem.empty() && !std::exchange(warned_of_header_, true)) {
-      input_.warn(fmt::format("{}: waiting for the header, since so far {}", name_, search.problem));
-    }
-    return poll;
+    header_problem_ = std::move(search.problem);
+    if (at_limit && header_problem_.empty())
+      header_problem_ = fmt::format("no header within the limit of {} MiB", max_record_bytes >> 20);
+    if (!header_problem_.empty() && (ended || search.hopeless || at_limit))
+      throw HeaderError(fmt::format("{}: {}", name_, header_problem_));
+    if (poll != Poll::records) return poll;
   }
 }
 
@@ -112,7 +141,8 @@ void RecordReader::start_records(std::shared_ptr<const FileLayout> layout, std::
                                  std::size_t header_lines) {
   pass(text_.held().substr(0, header_bytes), header_lines);
   text_.drop(header_bytes);
-  header_bytes_ = header_bytes;
+  header_bytes_ = place_.offset;
+  header_problem_.clear();
   framing_ = layout->framing;
   origin_ =
       std::make_shared<const TextOrigin>(TextOrigin{.name = name_, .format = format_, .layout = std::move(layout)});
@@ -124,9 +154,9 @@ bool RecordReader::resume(const TextPlace& saved) {
   const std::size_t compared = std::min<std::uint64_t>(saved.offset, fingerprint_bytes);
   if (find_layers() != Poll::records || text_.fill(compared) != Poll::records) return false;
   const std::string head(text_.held().substr(0, compared));
-  if (fingerprint(head) != saved.head_fingerprint || prepare() != Poll::records || header_bytes_ > saved.offset) {
-    return false;
-  }
+  if (fingerprint(head) != saved.head_fingerprint || prepare() != Poll::records) return false;
+  // Only a place within a hole lies before the first record.
+  if (header_bytes_ > saved.offset) return saved.lines == 0 && head.starts_with('\0');
   // The tail is read in any case, which also shows that the text reaches that far.
   const std::uint64_t tail_start = saved.offset - compared;
   if (tail_start > place_.offset && text_.seek(tail_start)) place_.offset = tail_start;

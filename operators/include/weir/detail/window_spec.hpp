@@ -126,6 +126,7 @@ class WindowFactory final : public OperatorFactory {
     return {shape_of<typename Spec::Key>(), shape_of<typename OperatorKind::SavedEntry>(),
             shape_of<typename OperatorKind::SavedTransient>()};
   }
+  [[nodiscard]] Duration correction_span() const override { return spec_.options.lateness; }
 
  private:
   Spec spec_;

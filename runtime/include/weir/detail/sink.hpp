@@ -19,6 +19,8 @@ struct Rows {
   const std::byte* data = nullptr;
   const Meta* meta = nullptr;
   std::size_t count = 0;
+  /// Otherwise only stateless steps lie between them and an input, and their stamps are their records'.
+  bool follow_an_operator = false;
 };
 
 /// `[from, to)`.
@@ -68,6 +70,14 @@ class Sink {
   virtual void commit(Pending& rows) = 0;
   /// Saved in the next checkpoint. Called after `open` and after each `commit`.
   [[nodiscard]] virtual std::string state() const { return {}; }
+  /// The last `state` is durable, so no commit so far can come again. Without checkpoints, it follows every commit.
+  virtual void state_is_saved() {}
+
+  /// If it has one, the sink is told when the output's watermark, less any lateness, reaches a multiple of it.
+  [[nodiscard]] virtual std::optional<Duration> watermark_step() const { return std::nullopt; }
+  /// As `encode`, for that multiple or for infinity. The bytes are committed after all the rows from before it.
+  virtual void encode_watermark(Time /*watermark*/, std::string& /*out*/) const {}
+
   /// `finished`: the inputs ended, as opposed to the job being stopped. After a crash `close(true)` may come again.
   virtual void close(bool /*finished*/) {}
 };

@@ -31,6 +31,8 @@ struct BadRecord {
   std::string reason;
   /// The record as it was read; cut short only if it is over the size limit.
   std::string text;
+  /// How many of its chunk's good records come before it.
+  std::size_t good_before = 0;
 };
 
 /// Arrives with `count` 0 and the vectors empty.

@@ -152,6 +152,8 @@ class OperatorFactory {
   [[nodiscard]] virtual std::size_t output_count() const { return 1; }
   /// How far the watermark that it passes on is behind its own.
   [[nodiscard]] virtual Duration lag() const { return {}; }
+  /// How far behind that its corrections may be.
+  [[nodiscard]] virtual Duration correction_span() const { return {}; }
 };
 
 }  // namespace weir::detail

@@ -22,6 +22,11 @@ constexpr bool is_finite(Time time) { return minus_infinity < time && time < plu
 /// `watermark - lag`, which leaves the infinities as they are.
 constexpr Time held_back(Time watermark, Duration lag) { return is_finite(watermark) ? watermark - lag : watermark; }
 
+/// The last multiple of `step` that is not after `time`, which likewise stays as it is if it is infinite.
+constexpr Time floor_to_step(Time time, Duration step) {
+  return is_finite(time) ? time - (time.time_since_epoch() % step + step) % step : time;
+}
+
 inline constexpr unsigned partition_bits = 22;
 /// The `partition` of rows that are not made from one record. Their `position` is a hash of what they were made from.
 inline constexpr std::uint32_t derived_partition = UINT32_MAX;

@@ -15,7 +15,7 @@
 #include <system_error>
 #include <thread>
 
-#include "files/output_target.hpp"
+#include "files/output/output_target.hpp"
 #include "weir/error.hpp"
 
 namespace weir::detail {

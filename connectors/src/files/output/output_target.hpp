@@ -30,8 +30,6 @@ class OutputTarget {
   virtual void close() {}
 };
 
-std::unique_ptr<OutputTarget> make_regular_file_target(std::string path, FileSystem& files, bool make_directory);
-
 /// A device or a pipe, or a name that `inherited_descriptor` knows. `name` is for messages.
 std::unique_ptr<OutputTarget> make_stream_target(std::string address, std::string name);
 

@@ -1,0 +1,103 @@
+#include "formats/line_decoder.hpp"
+
+#include <fmt/format.h>
+
+#include "formats/text.hpp"
+#include "weir/error.hpp"
+
+namespace weir::detail::decoding {
+namespace {
+
+class LineDecoder final : public BlockDecoder {
+ public:
+  LineDecoder(std::vector<FieldReader> readers, std::vector<std::string> names, FieldColumns columns,
+              std::unique_ptr<LineSplitter> splitter)
+      : BlockDecoder(std::move(readers)),
+        names_(std::move(names)),
+        columns_(std::move(columns)),
+        splitter_(std::move(splitter)),
+        values_(names_.size()) {}
+
+  [[nodiscard]] std::vector<NamedValue> values_of(std::string_view record, const FileLayout& /*file*/) override {
+    std::vector<NamedValue> values;
+    if (split(without_padding(record), false)) return values;
+    for (std::size_t index = 0; index < names_.size(); ++index)
+      values.push_back({names_[index], std::string(values_[index])});
+    return values;
+  }
+
+ private:
+  static std::string_view without_padding(std::string_view line) {
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    return without_hole(line);
+  }
+
+  std::optional<std::string> split(std::string_view line, bool is_known_utf8) {
+    if (!is_known_utf8) {
+      make_utf8(converted_.assign(line));
+      line = converted_;
+    }
+    const auto expected = splitter_->split(line, values_);
+    return expected ? std::optional(fmt::format("found {}, expected {}", quoted_excerpt(line), *expected))
+                    : std::nullopt;
+  }
+
+  std::optional<std::string> read_line(std::string_view line, bool is_known_utf8, const FileLayout& file,
+                                       void* record) {
+    if (auto reason = split(line, is_known_utf8)) return reason;
+    for (std::size_t index = 0; index < fields().size(); ++index) {
+      const std::string_view text =
+          columns_.text_of(index, [&](std::size_t column) { return values_[column]; }, joined_);
+      if (!fields()[index].read(text, {}, record)) return complaint(index, std::string(text), line, file);
+    }
+    return std::nullopt;
+  }
+
+  void decode_records(std::string_view padded, const FileLayout& file, BlockOutput& out) override {
+    const bool all_utf8 = is_utf8(padded);
+    std::uint32_t number = 0;
+    for (std::size_t offset = 0, size = 0; offset < padded.size(); offset += size + 1, ++number) {
+      size = padded.find('\n', offset) - offset;
+      const std::string_view line = without_padding(padded.substr(offset, size));
+      if (line.find_first_not_of(" \t") == std::string_view::npos) continue;
+      if (auto reason = read_line(line, all_utf8, file, out.next_record())) {
+        reject(record_place(offset, size, number), std::move(*reason), out);
+      } else {
+        out.add_good(offset, size, number);
+      }
+    }
+  }
+
+  std::vector<std::string> names_;
+  FieldColumns columns_;
+  std::unique_ptr<LineSplitter> splitter_;
+  std::vector<std::string_view> values_;
+  std::string converted_;
+  std::string joined_;
+};
+
+}  // namespace
+
+FieldColumns LineFormat::columns_of(const std::vector<FieldReader>& fields) const {
+  FieldColumns columns = find_columns(fields, names());
+  if (!columns.are_all_found()) throw UsageError(fmt::format("{}. {}", columns.problem(names()), origin_of_names()));
+  return columns;
+}
+
+HeaderSearch LineFormat::find_header(const FileStart& /*start*/, const std::vector<FieldReader>& /*fields*/) const {
+  HeaderSearch search;
+  search.layout = std::make_shared<const FileLayout>();
+  return search;
+}
+
+std::unique_ptr<BlockDecoder> LineFormat::make_block_decoder(const std::vector<FieldReader>& fields) const {
+  return std::make_unique<LineDecoder>(fields, names(), columns_of(fields), make_splitter(fields));
+}
+
+std::unique_ptr<MessageDecoder> LineFormat::make_message_decoder(const Schema& schema,
+                                                                 const std::shared_ptr<const ValueRules>& rules) const {
+  return decode_messages_as_blocks(make_block_decoder(make_field_readers(schema, rules)),
+                                   std::make_shared<const FileLayout>());
+}
+
+}  // namespace weir::detail::decoding

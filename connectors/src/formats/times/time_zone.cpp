@@ -1,0 +1,76 @@
+#include "formats/times/time_zone.hpp"
+
+#include <absl/time/civil_time.h>
+
+#include <algorithm>
+
+#include "formats/times/time_pattern.hpp"
+
+namespace weir::detail::decoding {
+namespace {
+
+absl::CivilSecond civil_second_of(Time reading) {
+  return absl::CivilSecond(1970) + std::chrono::floor<std::chrono::seconds>(reading).time_since_epoch().count();
+}
+
+bool equal_but_for_case(std::string_view one, std::string_view other) {
+  return std::ranges::equal(one, other, [](char left, char right) { return (left | 0x20) == (right | 0x20); });
+}
+
+}  // namespace
+
+std::optional<TimeZone> TimeZone::find(std::string_view name) {
+  if (name.starts_with('+') || name.starts_with('-')) {
+    const auto offset = universal_offset(name);
+    if (!offset) return std::nullopt;
+    return TimeZone(absl::FixedTimeZone(static_cast<int>(*offset / std::chrono::seconds(1))), true);
+  }
+  // Abseil would open a path, and `localtime` would make results depend on the machine.
+  constexpr std::size_t longest_name = 48;
+  const auto may_be_in_name = [](char byte) { return byte > ' ' && byte != '.' && byte != ':'; };
+  const bool is_name = !name.empty() && name.size() <= longest_name && !name.starts_with('/') && name != "localtime" &&
+                       std::ranges::all_of(name, may_be_in_name);
+  absl::TimeZone rules;
+  if (!is_name || !absl::LoadTimeZone(std::string(name), &rules)) return std::nullopt;
+  return TimeZone(rules, false);
+}
+
+TimeZone::Instant TimeZone::instant_of(Time reading) const {
+  const absl::TimeZone::TimeInfo found = rules_.At(civil_second_of(reading));
+  const Duration fraction = reading - std::chrono::floor<std::chrono::seconds>(reading);
+  return {Time(Duration(absl::ToUnixMicros(found.pre))) + fraction, found.kind == absl::TimeZone::TimeInfo::REPEATED};
+}
+
+Time TimeZone::reading_at(Time instant) const {
+  return instant + std::chrono::seconds(rules_.At(absl::FromUnixMicros(instant.time_since_epoch().count())).offset);
+}
+
+std::optional<Duration> TimeZone::offset_called(std::string_view abbreviation, Time reading) const {
+  const absl::TimeZone::TimeInfo found = rules_.At(civil_second_of(reading));
+  // Some programs write their zone's standard name, and keep to its offset, all the year round.
+  const absl::Duration season = absl::Hours(24 * 91);
+  for (const absl::Time instant :
+       {found.pre, found.post, found.pre - season, found.pre + season, found.pre - 2 * season}) {
+    const absl::TimeZone::CivilInfo then = rules_.At(instant);
+    if (equal_but_for_case(abbreviation, then.zone_abbr)) return std::chrono::seconds(then.offset);
+  }
+  return std::nullopt;
+}
+
+bool TimeZone::has_abbreviation(Time reading) const {
+  const char first = *rules_.At(rules_.At(civil_second_of(reading)).pre).zone_abbr;
+  return !is_fixed_ && first != '+' && first != '-';
+}
+
+std::optional<Duration> universal_offset(std::string_view name) {
+  for (const std::string_view zero : {"UTC", "GMT", "UCT", "UT", "WET"}) {
+    if (!equal_but_for_case(name.substr(0, zero.size()), zero)) continue;
+    name.remove_prefix(zero.size());
+    if (name.empty()) return Duration{};
+    break;
+  }
+  const auto offset = take_zone_offset(name);
+  return name.empty() ? offset : std::nullopt;
+}
+
+}  // namespace weir::detail::decoding
