@@ -118,7 +118,7 @@ int64_t fill_table(uint64_t events) {
     }
   }
   int64_t sum = 0;
-  for (std::size_t entry = 0; entry < table.size(); ++entry) sum += *table[entry].key.view() * table[entry].value.sum;
+  for (const auto& entry : table) sum += *entry.key.view() * entry.value.sum;
   return sum;
 }
 

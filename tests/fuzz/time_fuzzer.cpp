@@ -1,5 +1,5 @@
-// Whatever is read as a time is in range and reads back from its written form, and the fast paths agree. What comes
-// before a line end is a pattern of its own.
+// Whatever is read as a time or a duration is in range and reads back from its written form, and the fast paths agree.
+// What comes before a line end is a pattern of its own.
 #include "formats/times/time_reader.hpp"
 #include "fuzz/fuzzing.hpp"
 
@@ -25,6 +25,14 @@ void check(const TimeReader& reader, std::string_view text) {
                 "the fast path for ISO times agrees");
 }
 
+void check_duration(std::string_view text) {
+  using namespace weir;
+  const auto duration = parse_duration(text);
+  if (!duration) return;
+  test::require(std::chrono::abs(*duration) <= std::chrono::years(10'000), "a duration is in range");
+  test::require(parse_duration(format_duration(*duration)) == duration, "a duration reads back");
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -35,6 +43,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string_view text = weir::test::fuzzed_text(data + 1, size - 1);
   const std::size_t end = text.find('\n');
   if (end == std::string_view::npos) {
+    check_duration(text);
     check(readers[data[0] % readers.size()], text);
     return 0;
   }

@@ -55,7 +55,8 @@ std::optional<std::size_t> JsonSplitter::next(std::string_view text, char line_e
         const std::uint64_t level = depth_ < levels_remembered ? std::uint64_t{1} << depth_ : 0;
         lists_ = byte == '[' ? lists_ | level : lists_ & ~level;
         ++depth_;
-      } else if ((byte == '}' || byte == ']') && depth_ > 0 && --depth_ == 0) {
+      } else if ((byte == '}' || byte == ']') && depth_ > 0) {
+        if (--depth_ > 0) continue;
         ++next_;
         return end_piece(true);
       }

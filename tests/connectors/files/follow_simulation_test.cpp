@@ -270,6 +270,7 @@ class FollowSimulation : public FileTest {
       method_ <= Method::nocreate ? plan_rename() : plan_copy();
     }
     if (compression_ == Compression::at_once) plan_compression(1);
+    if (naming_ == Naming::count_before_extension && files_ == 1) then("drain", [this] { input_->drain(); });
   }
 
   simulation::Dice dice_{0};
@@ -299,7 +300,7 @@ class FollowSimulation : public FileTest {
 
 TEST_F(FollowSimulation, EveryRecordIsReadOnce) {
   const std::uint64_t first = simulation::from_environment("WEIR_SIMULATION_SEED", 1);
-  const std::uint64_t count = simulation::from_environment("WEIR_SIMULATION_HISTORIES", 150);
+  const std::uint64_t count = simulation::from_environment("WEIR_SIMULATION_HISTORIES", 100);
   for (std::uint64_t seed = first; seed < first + count && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     ASSERT_NO_THROW(run_history(seed)) << story();

@@ -52,8 +52,8 @@ using Views = weir::Stream<View>;
 
 class Allocations : public testing::TestWithParam<std::string> {
  protected:
-  Allocations() { std::filesystem::create_directories(folder); }
-  ~Allocations() override { std::filesystem::remove_all(folder); }
+  Allocations() { std::filesystem::create_directories(folder_); }
+  ~Allocations() override { std::filesystem::remove_all(folder_); }
 
   /// The allocations that each further record costs, between a short run and a long one.
   double for_each_record(const std::function<void(const Views&)>& build) {
@@ -65,8 +65,8 @@ class Allocations : public testing::TestWithParam<std::string> {
 
  private:
   std::int64_t count_in_run(const std::function<void(const Views&)>& build, int records) {
-    const std::string input = folder / ("views." + GetParam());
-    const std::string output = folder / ("rows." + GetParam());
+    const std::string input = folder_ / ("views." + GetParam());
+    const std::string output = folder_ / ("rows." + GetParam());
     write_views(input, records);
     const auto job = weir::define_job(
         "allocations", [&](weir::Job& views) { build(views.input<View>("views", &View::time, {.delay = 1s})); });
@@ -98,7 +98,7 @@ class Allocations : public testing::TestWithParam<std::string> {
     }
   }
 
-  std::filesystem::path folder =
+  std::filesystem::path folder_ =
       std::filesystem::temp_directory_path() / ("weir-allocations-" + std::to_string(getpid()));
 };
 

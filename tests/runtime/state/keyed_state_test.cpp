@@ -127,7 +127,7 @@ class Keyed : public ::testing::Test {
   static std::string key_of(std::size_t number) { return std::string(number % 50, '-') + std::to_string(number); }
 
   template <class Change>
-  void update(const std::string& key, Change change) {
+  void update(const std::string& key, const Change& change) {
     table->update(ref_of(key, packer), change);
   }
   void expire(Time until, const std::function<void(std::string_view)>& seen = [](std::string_view) {}) {
@@ -176,6 +176,7 @@ TEST_F(Keyed, ACheckpointHoldsTheStateAtItsBarrierWhateverChangesWhileItIsWritte
   };
   for (int barrier = 0; barrier < 24; ++barrier) {
     change_some(barrier % 8 == 0 ? 2500 : 30, barrier % 8 == 0 ? 100'000 : 60);  // A burst that goes is compacted.
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): `change_some` goes on changing the model.
     const std::map<std::string, Value> at_barrier = model;
     const bool everything = barrier % 5 == 0;
     if (everything) chain.entries.clear();

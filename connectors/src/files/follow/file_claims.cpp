@@ -84,17 +84,17 @@ bool FileClaims::claim(const std::string& path, const GenerationMark& mark, bool
   return true;
 }
 
-void FileClaims::set(const std::string& path, std::vector<GenerationMark> marks, const std::string& header) {
+void FileClaims::set(const std::string& path, std::vector<GenerationMark> marks, RotationHabits habits) {
   const std::scoped_lock lock(mutex_);
   Name& name = names_.at(path);
-  name.header = header;
+  name.habits = std::move(habits);
   replace_marks(name, std::move(marks));
 }
 
-std::string FileClaims::header_of(const std::string& path) const {
+RotationHabits FileClaims::habits_of(const std::string& path) const {
   const std::scoped_lock lock(mutex_);
   const auto found = names_.find(path);
-  return found == names_.end() ? std::string() : found->second.header;
+  return found == names_.end() ? RotationHabits{} : found->second.habits;
 }
 
 void FileClaims::replace_marks(Name& name, std::vector<GenerationMark> marks) {

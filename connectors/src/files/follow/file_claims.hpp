@@ -30,15 +30,15 @@ class FileClaims {
   [[nodiscard]] Rival rival_for(const std::string& path, const GenerationMark& mark) const;
   /// The same, and the claim is made if there is no rival, or only one with the same content `despite_content`.
   bool claim(const std::string& path, const GenerationMark& mark, bool despite_content);
-  /// Replaces all the claims of `path`, and the header that its rotations may have been written under.
-  void set(const std::string& path, std::vector<GenerationMark> marks, const std::string& header);
+  /// Replaces all the claims of `path`, and what its family may learn from it.
+  void set(const std::string& path, std::vector<GenerationMark> marks, RotationHabits habits);
   /// Empty if `path` is not followed.
-  [[nodiscard]] std::string header_of(const std::string& path) const;
+  [[nodiscard]] RotationHabits habits_of(const std::string& path) const;
 
  private:
   struct Name {
     std::string family;
-    std::string header;
+    RotationHabits habits;
     std::vector<GenerationMark> marks;
   };
 

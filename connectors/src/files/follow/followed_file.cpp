@@ -83,8 +83,8 @@ bool FollowedFile::survey(bool all_drained) {
 }
 
 void FollowedFile::refresh() {
-  if (header_.empty()) header_ = shared_.claims.header_of(family_);
-  rotations_.refresh(header_);
+  if (habits_.header.empty()) habits_.header = shared_.claims.habits_of(family_).header;
+  rotations_.refresh(habits_.header);
   const auto& live = rotations_.live();
   for (const Rotation& rotation : rotations_.all()) {
     const FileId id = rotation.sample.state.id;
@@ -92,7 +92,7 @@ void FollowedFile::refresh() {
   }
   unwritten_ = live && !live->has_records() ? live->state.id : FileId{};
   if (live) live_at_ = std::chrono::steady_clock::now();
-  if (live && header_.empty()) header_ = live->header;
+  if (live && habits_.header.empty()) habits_.header = live->header;
 }
 
 bool FollowedFile::relocate(Generation& generation) {
@@ -102,7 +102,7 @@ bool FollowedFile::relocate(Generation& generation) {
     generation.extend_signature(*live);
     return false;
   }
-  if (const auto own = rotations_.find(generation.mark().id, header_); own && generation.agrees_with(*own)) {
+  if (const auto own = rotations_.find(generation.mark().id, habits_.header); own && generation.agrees_with(*own)) {
     if (generation.has_file()) generation.extend_signature(*own);
     if (!generation.has_file() && generation.move_to(*own, false)) return true;
   }
@@ -151,15 +151,12 @@ bool FollowedFile::start_next_generation() {
 }
 
 const Rotation* FollowedFile::next_unread_rotation() {
-  const auto& live = rotations_.live();
   for (const Rotation& rotation : rotations_.all()) {
     const FileSample& sample = rotation.sample;
-    const bool is_ours = rotation.kinship == Kinship::rotated || shape_of_name(sample.path) == rotated_shape_;
+    const bool is_ours = rotation.kinship == Kinship::rotated || shape_of_name(sample.path) == habits_.shape;
     if (is_ours && !sample.failure.empty()) warn_once(sample.failure + "; it is not read");
     if (!sample.has_records() || is_being_read(sample.signature) || rotations_.is_known(sample.signature)) continue;
-    // It is a copy, and the live file has not been truncated yet, or never will be.
-    if (live && live->signature.agrees_with(sample.signature)) continue;
-    if (sample.is_unfinished && !shared_.is_quiet(sample.state)) continue;
+    if (is_copy_of_live_file(sample) || (sample.is_unfinished && !shared_.is_quiet(sample.state))) continue;
     if (is_ours && sample.problem.empty()) {
       const std::vector<const Rotation*> copies = rotations_.copies_of(sample.signature);
       return copies.empty() ? &rotation : copies[0];
@@ -179,13 +176,15 @@ bool FollowedFile::start_live_file(bool despite_content) {
   const auto& live = rotations_.live();
   if (live && !live->failure.empty()) warn_once(live->failure + "; it is not read");
   if (!live || !live->has_records() || live->is_unfinished) return false;
+  // Such files change their names with each rotation, and the family's head keeps track of them.
+  if (!despite_content && shape_of_name(file().path) == shared_.claims.habits_of(family_).shape) return false;
   // One line may be a title, with the header still to come.
   const bool is_foreign = live->is_hopeless || (live->signature.hashes.size() > 1 && shared_.is_quiet(live->state));
   if (!live->problem.empty() && !is_foreign) {
     warn_once(fmt::format("{}: waiting for the header, since so far {}", name(), live->problem));
     return false;
   }
-  const auto original = despite_content ? std::nullopt : sample_file(input(), file().format, family_, header_);
+  const auto original = despite_content ? std::nullopt : sample_file(input(), file().format, family_, habits_.header);
   if (original && original->signature.agrees_with(live->signature)) {
     // A copy that outlasts the grace period beside its original was not made to rotate that, so it is another log.
     if (!shared_.is_quiet(live->state)) return false;
@@ -210,7 +209,7 @@ void FollowedFile::start(const FileSample& sample, bool beside_current) {
   if (beside_current) return retiring_.push_back(std::move(generation));
   retire_current();
   current_ = std::move(generation);
-  if (sample.problem.empty()) header_ = sample.header;
+  if (sample.problem.empty()) habits_.header = sample.header;
 }
 
 void FollowedFile::retire_current() {
@@ -238,6 +237,14 @@ void FollowedFile::warn_if_cut_short(const Generation& generation) {
 
 bool FollowedFile::reads_live_file() const {
   return current_ && rotations_.live() && current_->is_in(rotations_.live()->state.id);
+}
+
+bool FollowedFile::is_copy_of_live_file(const FileSample& sample) const {
+  const auto& live = rotations_.live();
+  if (!live || !live->has_records()) return false;
+  if (!sample.is_unfinished) return live->signature.agrees_with(sample.signature);
+  const auto opened = InputFile::open_if_present(file().path);
+  return opened && sample.last_read.is_in(*opened);
 }
 
 bool FollowedFile::is_in_a_rotation(const Generation& generation) const {
@@ -277,7 +284,7 @@ void FollowedFile::note_rotated_name(const std::string& path) {
   // Only a name with a number in it can be one of several.
   const std::string shape = shape_of_name(path);
   if (found->kinship != Kinship::rotated && shape != shape_of_name(file().path) && shape.find('#') != std::string::npos)
-    rotated_shape_ = shape;
+    habits_.shape = shape;
 }
 
 void FollowedFile::publish_claims() {
@@ -287,7 +294,7 @@ void FollowedFile::publish_claims() {
   }
   for (const auto& generation : retiring_) marks.push_back(generation->mark());
   if (current_) marks.push_back(current_->mark());
-  shared_.claims.set(file().path, std::move(marks), header_);
+  shared_.claims.set(file().path, std::move(marks), habits_);
 }
 
 void FollowedFile::warn_once(const std::string& message) {
@@ -298,8 +305,7 @@ std::string FollowedFile::position() {
   FollowedPosition position;
   position.started_ns = shared_.started_ns;
   if (ended_) return position.encode();
-  position.rotated_shape = rotated_shape_;
-  position.header = header_;
+  position.habits = habits_;
   position.unwritten = unwritten_;
   if (current_) position.current.emplace(current_->save()).gone = current_is_gone_;
   for (const auto& generation : retiring_) position.retiring.push_back(generation->save());

@@ -61,6 +61,8 @@ class FollowedFile final : public FilePartition {
   void publish_claims();
 
   [[nodiscard]] bool reads_live_file() const;
+  /// Then that has yet to be truncated, or never will be.
+  [[nodiscard]] bool is_copy_of_live_file(const FileSample& sample) const;
   [[nodiscard]] bool is_in_a_rotation(const Generation& generation) const;
   /// Whether the live file is a copy of the current generation that is still too short to go on in.
   [[nodiscard]] bool awaits_longer_copy() const;
@@ -73,9 +75,8 @@ class FollowedFile final : public FilePartition {
   FollowedInput& shared_;
   std::string family_;
   Rotations rotations_;
-  /// These three are as in `FollowedPosition`.
-  std::string rotated_shape_;
-  std::string header_;
+  RotationHabits habits_;
+  /// The live file, while it has no record.
   FileId unwritten_;
   std::unique_ptr<Generation> current_;
   std::list<std::unique_ptr<Generation>> retiring_;

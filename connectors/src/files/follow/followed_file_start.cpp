@@ -45,8 +45,7 @@ bool FollowedFile::start_late() {
 }
 
 void FollowedFile::resume(FollowedPosition saved) {
-  rotated_shape_ = std::move(saved.rotated_shape);
-  header_ = std::move(saved.header);
+  habits_ = std::move(saved.habits);
   unwritten_ = saved.unwritten;
   for (KnownGeneration& known : saved.known) rotations_.add_known(std::move(known));
   for (SavedGeneration& one : saved.retiring)
@@ -74,7 +73,7 @@ void FollowedFile::refuse_if_lost(const SavedGeneration& saved) const {
 void FollowedFile::resume_from_version_1(const FilePosition& saved, const std::vector<std::string>& finished) {
   refresh();
   for (const std::string& path : finished) {
-    if (const auto sample = sample_file(input(), file().format, path, header_))
+    if (const auto sample = sample_file(input(), file().format, path, habits_.header))
       rotations_.add_known({sample->mark(), true});
   }
 
@@ -82,7 +81,7 @@ void FollowedFile::resume_from_version_1(const FilePosition& saved, const std::v
   const SavedGeneration generation{
       .mark = {{.inode = saved.inode}, {}}, .place = saved.place, .drained = true, .header = {}, .problem = {}};
   std::vector<FileSample> candidates;
-  for (const auto& sample : {rotations_.find(generation.mark.id, header_), rotations_.live()}) {
+  for (const auto& sample : {rotations_.find(generation.mark.id, habits_.header), rotations_.live()}) {
     if (sample) candidates.push_back(*sample);
   }
   for (const Rotation& rotation : rotations_.all()) candidates.push_back(rotation.sample);

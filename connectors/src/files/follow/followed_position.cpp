@@ -25,7 +25,7 @@ void for_each_member(Value& value, const Visit& visit) {
   } else if constexpr (std::is_same_v<Plain, KnownGeneration>) {
     all(value.mark, value.was_read);
   } else {
-    all(value.started_ns, value.rotated_shape, value.header, value.unwritten, value.current, value.retiring,
+    all(value.started_ns, value.habits.shape, value.habits.header, value.unwritten, value.current, value.retiring,
         value.known);
   }
 }

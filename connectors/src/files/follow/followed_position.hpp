@@ -51,6 +51,14 @@ struct KnownGeneration {
   bool was_read = false;
 };
 
+/// What has been seen of how a name's files are written and rotated.
+struct RotationHabits {
+  /// The `shape_of_name` of its rotated files, if they have no number or date at the end.
+  std::string shape;
+  /// That of the latest generation, for a file that begins without one.
+  std::string header;
+};
+
 struct FollowedPosition {
   [[nodiscard]] std::string encode() const;
   /// Nothing if the bytes are not of this form. They may then be a `FilePosition`, as they were in version 1.
@@ -58,10 +66,7 @@ struct FollowedPosition {
 
   /// When the job first started, in epoch nanoseconds.
   std::int64_t started_ns = 0;
-  /// How this name's rotated files were seen to be called, if not by a number or a date at the end.
-  std::string rotated_shape;
-  /// The header of the latest generation, for a file that begins without one.
-  std::string header;
+  RotationHabits habits;
   /// The live file, while it has no record.
   FileId unwritten;
   std::optional<SavedGeneration> current;

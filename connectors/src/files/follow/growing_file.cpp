@@ -23,6 +23,12 @@ std::uint64_t most_descriptors_held() {
 
 }  // namespace
 
+bool Landmark::is_in(const InputFile& file) const {
+  std::array<char, fingerprint_bytes> bytes{};
+  const std::size_t found = file.read_at(end - size, {bytes.data(), size});
+  return decoding::fingerprint({bytes.data(), found}) == fingerprint;
+}
+
 GrowingFile::GrowingFile(InputFile file, Landmark ahead) : path_(file.path()), file_(std::move(file)), ahead_(ahead) {
   const FileState state = file_->state();
   id_ = state.id;
@@ -39,7 +45,7 @@ Fetched GrowingFile::read(std::span<char> into) {
   const std::size_t count = file_->read_at(offset_, into);
   // The size would not show a file that is already longer again. Checking after the read leaves no gap for a
   // truncation to slip through.
-  lost_ = !has(behind()) || (offset_ < ahead_.end && !has(ahead_));
+  lost_ = !behind().is_in(*file_) || (offset_ < ahead_.end && !ahead_.is_in(*file_));
   if (lost_) return {.poll = Poll::caught_up};
   offset_ += count;
   size_ = std::max(before.size, offset_);
@@ -54,12 +60,6 @@ bool GrowingFile::reopen() {
   lost_ = !opened || opened->state().id != id_;
   if (!lost_) file_.emplace(std::move(*opened));
   return !lost_;
-}
-
-bool GrowingFile::has(const Landmark& landmark) const {
-  std::array<char, fingerprint_bytes> bytes{};
-  const std::size_t found = file_->read_at(landmark.end - landmark.size, {bytes.data(), landmark.size});
-  return fingerprint({bytes.data(), found}) == landmark.fingerprint;
 }
 
 Landmark GrowingFile::behind() const { return {offset_, tail_.size(), fingerprint(tail_)}; }

@@ -13,6 +13,8 @@ namespace weir::detail::decoding {
 
 /// Some bytes that a file was seen to have.
 struct Landmark {
+  [[nodiscard]] bool is_in(const InputFile& file) const;
+
   std::uint64_t end = 0;
   std::size_t size = 0;
   std::uint64_t fingerprint = 0;
@@ -47,7 +49,6 @@ class GrowingFile final : public ByteStream {
  private:
   /// False if there is nothing to read.
   bool reopen();
-  [[nodiscard]] bool has(const Landmark& landmark) const;
 
   std::string path_;
   FileId id_;

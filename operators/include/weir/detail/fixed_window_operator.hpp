@@ -164,7 +164,8 @@ class FixedWindowOperator final : public Operator {
       rows_.add_change(straggler.stamp, key.view, end - windows.size, end, window.result(spec_.aggregation),
                        Change::correction);
       empty_.note_row(closed_until_);
-      if (budget_ == 0 || --budget_ == 0) return (end += windows.hop) > last;
+      if (budget_ > 0) --budget_;
+      if (budget_ == 0) return (end += windows.hop) > last;
     }
     return true;
   }

@@ -14,7 +14,7 @@ class Emit {
   Emit(detail::Emitter<T>& out, const detail::Meta& source) : out_(out), meta_(source) {}
 
   void operator()(const T& record) {
-    out_.add(meta_, [&]() -> const T& { return record; });
+    out_.add(meta_, [given = &record]() -> const T& { return *given; });
   }
   void operator()(T&& record) {
     out_.add(meta_, [&]() -> T&& { return std::move(record); });

@@ -59,7 +59,7 @@ class KeyedState final : public StatePart, KeyTable<K, Timed<V>> {
 
   /// Calls `change(value)`, with a default one if the key has none.
   template <class Change>
-  void update(const KeyRef<K>& key, Change change) {
+  void update(const KeyRef<K>& key, const Change& change) {
     std::uint32_t entry = Table::find(key);
     if (entry == no_entry) entry = add(key);
     change(before_change(entry));

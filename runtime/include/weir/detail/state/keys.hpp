@@ -145,7 +145,7 @@ class StoredKey<K> {
     if (key.view.size() > bytes_.size()) [[unlikely]] {
       target = static_cast<char*>(memory.allocate(key.view.size()));
       const std::string_view elsewhere(target, key.view.size());
-      std::memcpy(bytes_.data(), &elsewhere, sizeof elsewhere);
+      std::memcpy(bytes_.data(), &elsewhere, sizeof(std::string_view));
     }
     size_ = static_cast<std::uint8_t>(std::min(key.view.size(), bytes_.size() + 1));
     copy_text(key.view, target);
@@ -158,7 +158,7 @@ class StoredKey<K> {
   [[nodiscard]] std::string_view view() const {
     std::string_view found(bytes_.data(), size_);
     if (size_ > bytes_.size()) [[unlikely]] {
-      std::memcpy(&found, bytes_.data(), sizeof found);
+      std::memcpy(&found, bytes_.data(), sizeof(std::string_view));
     }
     return found;
   }

@@ -263,10 +263,12 @@ class Timeline {
   std::uint32_t count_ = 0;
   /// How many items `few()` has room for, or `in_tree`.
   std::uint32_t room_ = InPlace;
+  // NOLINTBEGIN(readability-identifier-naming): these are private members too.
   union {
     void* elsewhere_;
     alignas(Item) std::byte in_place_[InPlace == 0 ? 1 : InPlace * sizeof(Item)];
   };
+  // NOLINTEND(readability-identifier-naming)
 };
 
 }  // namespace weir::detail
