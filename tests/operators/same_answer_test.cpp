@@ -150,6 +150,7 @@ TEST(GrowingAggregates, SlideAndAreCorrectedAsARecountWouldHaveThem) {
 
 TEST(GrowingAggregates, AreNotHeldOnceForEachSlice) {
   std::vector<Event> events;
+  events.reserve(600);
   for (std::int64_t id = 0; id < 600; ++id) events.push_back(event_at(Time{Duration{id}}, 0, id));
   std::vector<Event> rows;
   JsonOutputs outputs;
@@ -176,6 +177,7 @@ struct Effort {
 
 TEST(BoundedWork, AStragglerCostsAFewMergesForEachRow) {
   std::vector<Event> events;
+  events.reserve(2000);
   for (std::int64_t id = 0; id < 2000; ++id) events.push_back(event_at(Time{Duration{id}}, 0, id));
   events.push_back(event_at(Time{Duration{1000}}, 0, 0));
   std::int64_t merges = 0;

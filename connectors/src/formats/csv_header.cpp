@@ -166,7 +166,9 @@ std::optional<HeaderCandidate> find_first_row(std::string_view padded, char line
 
 std::vector<std::string> titles_in(std::string_view before_header, char line_end) {
   std::vector<std::string> titles = split_list(before_header, line_end);
-  for (std::string& title : titles) title.resize(title.size() - (title.ends_with('\r') ? 1 : 0));
+  for (std::string& title : titles) {
+    if (title.ends_with('\r')) title.pop_back();
+  }
   std::erase_if(titles, [](const std::string& title) { return title.empty() || title.starts_with('#'); });
   return titles;
 }
