@@ -193,8 +193,8 @@ template <class T>
   if constexpr (std::is_same_v<T, Time>) {
     if (asides.doubt) note_doubt(text, {*value, asides.doubt}, record);
   } else if (!asides.currency.empty()) {
-    doubts_.note(DoubtKind::currency, field_.name, asides.currency, record, [&] {
-      return fmt::format("{} is an amount in {}", quoted_excerpt(text), quoted_excerpt(asides.currency));
+    doubts_.note(DoubtKind::currency, field_.name, asides.currency, record, [text, sign = asides.currency] {
+      return fmt::format("{} is an amount in {}", quoted_excerpt(text), quoted_excerpt(sign));
     });
   }
   return true;
