@@ -22,9 +22,12 @@ class JsonParser::Walk {
 
   simdjson::error_code run(std::string_view padded, std::vector<NamedValue>* listed) {
     const simdjson::error_code error = run_as_written(padded, listed);
-    if (error != simdjson::UTF8_ERROR && error != simdjson::STRING_ERROR) return error;
+    // simdjson finds another fault first if a brace follows the text, and a message must not depend on that.
+    const bool is_swayed = error != simdjson::SUCCESS && *(padded.data() + padded.size()) == '}';
+    if (error != simdjson::UTF8_ERROR && error != simdjson::STRING_ERROR && !is_swayed) return error;
     const RepairedJson repaired = repair_json(padded, false);
     repaired_.assign(repaired.text);
+    repaired_.room(1)[0] = '\n';
     SIMDJSON_TRY(run_as_written(repaired_.view(), listed));
     // They would make a layout of another text than the input's.
     parsed_.scalars.clear();

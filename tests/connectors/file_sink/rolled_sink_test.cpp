@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "runtime/storage/file_helpers.hpp"
+#include "support/hex.hpp"
 #include "weir/internal/connectors.hpp"
 
 namespace weir::detail {
@@ -125,15 +126,9 @@ TEST_F(RolledSinkTest, AFreshRunIsRefusedBesideAnotherAndWarnsOfAnEarlierOnesFil
 
 TEST_F(RolledSinkTest, AStateAndACommitOfVersion1StillOpen) {
   put(system_files(), scratch / "rows-20260314T120000Z.csv.open", "minute\n0\n");
-  const auto bytes_of = [](std::string_view hex) {
-    std::string bytes;
-    for (; !hex.empty(); hex.remove_prefix(2))
-      bytes += static_cast<char>(std::stoi(std::string(hex.substr(0, 2)), nullptr, 16));
-    return bytes;
-  };
-  OneBlock pending(bytes_of("00f09eb9fa4c06000200000000000000310a00943290fb4c06000000000000000000"));
-  start.resume = {.state = bytes_of("726f6c6c3103637376066d696e75746500a493d60000000000000000000000c0"
-                                    "0100f09eb9fa4c060009000000000000004b267ef66d5d0d27"),
+  OneBlock pending(test::bytes_of_hex("00f09eb9fa4c06000200000000000000310a00943290fb4c06000000000000000000"));
+  start.resume = {.state = test::bytes_of_hex("726f6c6c3103637376066d696e75746500a493d60000000000000000000000c0"
+                                              "0100f09eb9fa4c060009000000000000004b267ef66d5d0d27"),
                   .last_commit = 1,
                   .pending_commit = 2,
                   .pending_bytes = 34};

@@ -3,6 +3,7 @@
 #include "file_rig.hpp"
 #include "files/input/file_position.hpp"
 #include "files/input/input_file.hpp"
+#include "support/hex.hpp"
 
 namespace weir::test {
 namespace {
@@ -257,6 +258,21 @@ TEST_F(Follow, AFileThatWasFollowedCanBeReadToItsEnd) {
   resumed.options.clear();
   append("a.csv", csv_rows("b"));
   EXPECT_EQ(letters_of(OpenInput(resumed).drain()), "b");
+}
+
+TEST_F(Follow, APositionOfVersion2StillOpens) {
+  write("a.csv.2", csv_header + csv_rows("z"));
+  write("a.csv.1", csv_header + csv_rows("a"));
+  write("a.csv", csv_header + csv_rows("b"));
+  // It had passed over `z`, and had read `a`, which was in its grace period, and `b`.
+  const std::string position = bytes_of_hex(
+      "4782e69fb7c1eea2fa18001074696d652c636974792c70726963650a0000018987e104b497f4b9c1eea2fa18018cdeaff005"
+      "1f02f4e181a29cc8cfc65df4e181a29cc8cfc65d000001001074696d652c636974792c70726963650a0001fb86e104b497f4"
+      "b9c1eea2fa180189c0a9b1071f02bda9a390929888e029bda9a390929888e029000001001074696d652c636974792c707269"
+      "63650a0001e986e104b497f4b9c1eea2fa1801fde88dfa0600");
+  append("a.csv.1", csv_rows("c"));
+  append("a.csv", csv_rows("d"));
+  EXPECT_EQ(letters_of(OpenInput(following("a.csv", {{0, "a.csv", position, false}})).drain()), "cd");
 }
 
 /// As the first release wrote it after `rows` rows of the file with this inode.

@@ -23,9 +23,11 @@ FollowedFile::FollowedFile(FollowedInput& input, NamedFile named)
 
 Taken FollowedFile::take(Chunk& chunk, std::size_t max_records) {
   if (ended_) return {.poll = Poll::ended};
-  if (is_survey_due(false)) survey(false);
   do {
-    if (const auto taken = take_from_generations(FileChunk::records_of(chunk), max_records)) return *taken;
+    if (const auto taken = take_from_generations(FileChunk::records_of(chunk), max_records)) {
+      if (is_survey_due(false)) survey(false);
+      return *taken;
+    }
   } while (is_survey_due(true) && survey(true));
 
   // The last partition stays, since an input with none would not move on with the clock when it is idle.
