@@ -140,13 +140,13 @@ void JsonDecoder::decode_lines(std::string_view padded, BlockOutput& out) {
 
 void JsonDecoder::decode_odd_line(std::string_view padded, RecordPlace place, BlockOutput& out) {
   const std::string_view text = padded.substr(place.offset, place.size);
-  if (trimmed(text).empty()) return;
+  if (const std::string_view bare = trimmed(without_hole(text)); bare.empty() || bare == "[]") return;
   auto reason = read_any_layout(text, out.next_record());
   if (!reason) return out.add_good(place.offset, place.size, place.line);
 
   const std::optional<std::size_t> objects = count_objects(text);
   const bool is_bare_object = objects == 1 && trimmed(text).starts_with('{') && trimmed(text).ends_with('}');
-  if (!objects || is_bare_object) return reject(place, std::move(*reason), out);
+  if (objects.value_or(0) == 0 || is_bare_object) return reject(place, std::move(*reason), out);
   make_room(*objects, out);
   decode_objects(padded, place, {.objects = Objects::within_lines}, out);
 }

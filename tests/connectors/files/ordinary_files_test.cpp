@@ -180,6 +180,8 @@ TEST_F(OrdinaryFiles, DamageToOneJsonObjectCostsOnlyThat) {
     EXPECT_EQ(rows("a.json", text), "a|1 a|1") << text;
     EXPECT_EQ(reading.bad.size(), 1) << text;
   }
+  EXPECT_EQ(rows("a.json", a + "\n[[[\n,\n[]\n"), "a|1");
+  EXPECT_EQ(reading.bad.size(), 2);
   // Objects span lines only if the first does.
   EXPECT_EQ(rows("a.json", a + "\n{\n" + a.substr(1) + "\n"), "a|1");
 
