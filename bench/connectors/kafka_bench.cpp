@@ -221,6 +221,8 @@ void measure_latency(benchmark::State& state, bool through_weir) {
       send(second);
       if (!await_output(reader, seen)) break;
       if (second >= 0) total += seconds.emplace_back(seconds_since(start));
+      // kcat writes a line's end apart from its text, and that must not pass for the next message.
+      if (const std::string so_far = reader.output(); !so_far.ends_with('\n')) await_output(reader, so_far.size());
     }
     report(state, std::ranges::count(reader.output(), '\n') - warm_up, count, total);
     if (seconds.empty()) continue;
