@@ -6,6 +6,17 @@
 #include <utility>
 
 namespace weir::detail::decoding {
+namespace {
+
+std::optional<InputFile> open_sampled_file(const FileSample& sample) try {
+  InputFile file(sample.path);
+  if (file.state().id != sample.state.id) return std::nullopt;
+  return file;
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+}  // namespace
 
 Generation::Generation(const FollowedInput& input, const Format& format, SavedGeneration saved)
     : input_(input),
@@ -17,16 +28,17 @@ bool Generation::move_to(const FileSample& sample, bool only_if_longer) {
   // Decompressing a large file would only show that all of it has been read.
   if (offset() > 0 && sample.low_bits_of_text_size == static_cast<std::uint32_t>(offset()) && only_if_longer)
     return false;
-  if (try_file(sample, only_if_longer)) return true;
+  // A file that has only been renamed since it was sampled is still worth a try under its next name.
+  std::optional<InputFile> file = open_sampled_file(sample);
+  if (!file) return false;
+  if (try_file(std::move(*file), sample, only_if_longer)) return true;
   constexpr std::size_t most_files_remembered = 16;
   if (tried_.size() == most_files_remembered) tried_.erase(tried_.begin());
   if (sample.is_settled) tried_.push_back(sample.state);
   return false;
 }
 
-bool Generation::try_file(const FileSample& sample, bool only_if_longer) try {
-  InputFile file(sample.path);
-  if (file.state().id != sample.state.id) return false;
+bool Generation::try_file(InputFile file, const FileSample& sample, bool only_if_longer) try {
   auto stream = std::make_unique<GrowingFile>(std::move(file), sample.last_read);
   GrowingFile* const bytes = stream.get();
   auto reader = std::make_unique<RecordReader>(input_.files, sample.path, format_, std::move(stream), false);

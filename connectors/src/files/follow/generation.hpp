@@ -46,7 +46,7 @@ class Generation {
   [[nodiscard]] SavedGeneration save() const;
 
  private:
-  bool try_file(const FileSample& sample, bool only_if_longer);
+  bool try_file(InputFile file, const FileSample& sample, bool only_if_longer);
   void drop_file();
 
   const FollowedInput& input_;
