@@ -45,7 +45,11 @@ class FixedWindowSender final : public Sender {
     const std::size_t cells = slices_.cells();
     const std::size_t added = fold(batch);
     const bool out_of_memory = std::exchange(ran_out_of_room_, false) || memory_.bytes() > most_bytes_;
-    if (!policy_.folded(batch.size, added, slices_.cells() - cells, out_of_memory)) return;
+    const bool is_full = policy_.folded(batch.size, added, slices_.cells() - cells, out_of_memory);
+    // Where keys come and go, as ids do, each new slice makes room for all the earlier slices' keys and uses none of
+    // it.
+    const bool is_sparse = slices_.cells() > 2 * policy_.held() + batch_capacity;
+    if (!is_full && !is_sparse) return;
     flush(plus_infinity);
     if (out_of_memory || !policy_.folding()) slices_.release_spare();
   }

@@ -106,8 +106,8 @@ class FoldedSlices {
     for (auto* oldest = slices_.oldest(); oldest && oldest->slice.first_close <= watermark; oldest = slices_.oldest()) {
       const std::size_t count = oldest->content.take_all(
           [&](std::size_t key, State&& state) { take(keys_[key].key.ref(), oldest->slice.start, std::move(state)); });
-      // Much of the dictionary has gone out of use, and only starting again is rid of that.
-      if (oldest->content.size() > count + count / 2 + 64) watermark = plus_infinity;
+      // Most of the dictionary has gone out of use, and only starting again is rid of that.
+      if (oldest->content.size() > 8 * count + 64) watermark = plus_infinity;
       taken += count;
       cells_ -= oldest->content.size();
       slices_.drop_oldest();
