@@ -48,7 +48,7 @@ class FixedWindowSender final : public Sender {
     const bool is_full = policy_.folded(batch.size, added, slices_.cells() - cells, out_of_memory);
     // Where keys come and go, as ids do, each new slice makes room for all the earlier slices' keys and uses none of
     // it.
-    const bool is_sparse = slices_.cells() > 2 * policy_.held() + batch_capacity;
+    const bool is_sparse = slices_.cells() > 2 * policy_.held() + cells_for_a_new_dictionary;
     if (!is_full && !is_sparse) return;
     flush(plus_infinity);
     if (out_of_memory || !policy_.folding()) slices_.release_spare();
@@ -70,6 +70,8 @@ class FixedWindowSender final : public Sender {
   using Folded = FoldedSlice<State>;
   /// For each record, the likeliest number of its key in the dictionary.
   using Guesses = std::array<std::uint32_t, batch_capacity>;
+  /// Until its keys have come round again, disorder leaves any dictionary's slices mostly empty.
+  static constexpr std::size_t cells_for_a_new_dictionary = 32'768;
 
   /// Returns how many entries it added.
   std::size_t fold(const Batch& batch) {
