@@ -20,6 +20,8 @@ target_include_directories(weir_fuzzed PUBLIC ${root}/tests)
 target_link_libraries(weir_fuzzed PUBLIC fmt::fmt Threads::Threads TBB::tbb Boost::headers simdjson::simdjson
                                          FastFloat::fast_float absl::time PkgConfig::re2 ZLIB::ZLIB PkgConfig::zstd PkgConfig::xxhash)
 target_compile_options(weir_fuzzed PUBLIC -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+# Tracing comparisons takes a quarter of the time, and the dictionary has the words that it would find.
+target_compile_options(weir_fuzzed PUBLIC -fno-sanitize-coverage=trace-cmp)
 target_link_options(weir_fuzzed INTERFACE -fsanitize=fuzzer,address,undefined)
 
 add_custom_target(fuzzers)

@@ -11,11 +11,19 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   constexpr std::array<std::string_view, 4> headers{"", "t,a.b,p\n", "p; a.b;x;t\r\n", "t\ta.b\tp\r1"};
   const std::string_view header = headers[data[1] / 4 % headers.size()];
   FuzzedInput& input = inputs[data[1] / 16 % inputs.size()];
-  const std::string text = std::string(header).append(fuzzed_text(data + 2, size - 2));
-  const auto whole = input.read(text, {});
+  std::string text = std::string(header).append(fuzzed_text(data + 2, size - 2));
   // The search for a header starts again with each piece, so a text that may have none gets few.
-  const std::size_t piece_bytes = std::max<std::size_t>(data[0] + 1U, header.empty() ? size / 2 : 8);
-  const auto split = input.read(text, {.bytes = piece_bytes, .records = data[1] % 4 + 1U});
+  std::size_t piece_bytes = std::max<std::size_t>(data[0] + 1U, header.empty() ? size / 2 : 8);
+  std::size_t piece_records = data[1] % 4 + 1U;
+  // No fuzzer would guess enough whole records in a row to prove a quote stray.
+  if (data[1] >= 0xC0 && header == headers[1] && text.find('"') != std::string::npos) {
+    for (std::size_t line = 0; line <= weir::detail::decoding::RecordCutter::lines_that_prove_a_stray; ++line)
+      text += "\n1773489600,,";
+    piece_bytes += 256;
+    piece_records *= 32;
+  }
+  const auto whole = input.read(text, {});
+  const auto split = input.read(text, {.bytes = piece_bytes, .records = piece_records});
   require(header.empty() || (whole && split), "after a good header there are only bad records");
   require(!whole || !split || whole == split, "a split changes nothing");
   return 0;
