@@ -7,8 +7,8 @@ namespace {
 
 /// The start of the last window that starts by `time`.
 Time last_window_start(const FixedWindows& windows, Time time) {
-  const Duration past = (time - windows.offset).time_since_epoch() % windows.hop;
-  return time - (past < Duration{} ? past + windows.hop : past);
+  return floor_to_step(time - windows.offset, windows.hop) + windows.offset;
+} ? past + windows.hop : past);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "files/output/regular_file_target.hpp"
 #include "files/output/rolled_sink.hpp"
+#include "files/output/row_form.hpp"
 #include "weir/detail/codec.hpp"
 #include "weir/error.hpp"
 #include "weir/internal/connectors.hpp"
@@ -56,9 +57,7 @@ class FileSink final : public Sink {
   void close(bool /*finished*/) override { target_->close(); }
 
  private:
-  [[noreturn]] void refuse(const std::string& why) const {
-    throw Error(fmt::format("the output {} does not agree with the checkpoint: {}", name_, why));
-  }
+  [[noreturn]] void refuse(const std::string& why) const { refuse_resumed_output(name_, why); }
 
   [[nodiscard]] OutputMark saved_mark(const SinkResume& resume) const {
     const std::string_view state = resume.state;
@@ -69,10 +68,8 @@ class FileSink final : public Sink {
                      : "the rows so far went to standard output, a pipe or a device");
     }
     // A stream begins again with each run, so it can change form once no rows in the old form are owed to it.
-    if (regular_ || resume.pending_bytes > 0) {
-      if (format != format_->name()) refuse(fmt::format("its format was {}, and is now {}", format, format_->name()));
-      if (header != header_) refuse(fmt::format("its columns were '{}', and are now '{}'", header, header_));
-    }
+    if (regular_ || resume.pending_bytes > 0)
+      RowForm{format_->name(), header_}.require_same_as({format, header}, name_);
     return {size, tail_checksum};
   }
 

@@ -29,7 +29,7 @@ bool is_pipe_path(const std::string& path) {
   return state && !state->is_regular;
 }
 
-std::string_view last_part_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+std::string_view last_part_of(std::string_view path) { return path.substr(folder_of(path).size()); }
 
 std::optional<FollowOptions> read_follow_options(PortOptions& options, bool has_patterns) {
   const bool follows = options.flag("follow").value_or(false);
@@ -119,11 +119,6 @@ class FileSource final : public Source {
     return list_input_files(addresses, formats_.chosen() != nullptr);
   }
 
-  /// Whether `path` is an earlier file of another of the input's names, whose partition answers for it.
-  [[nodiscard]] bool is_rotation(const std::string& path) const {
-    return is_rotation_of_any(path, [&](const std::string& live) { return std::ranges::binary_search(paths_, live); });
-  }
-
   [[nodiscard]] Format format_of(const std::string& path) const {
     if (Format format = formats_.chosen() ? formats_.chosen() : format_of_name(formats_, path)) return format;
     return is_pipe_path(path) ? formats_.named("jsonl") : nullptr;
@@ -209,7 +204,7 @@ class FileSource final : public Source {
     std::vector<NamedFile> files;
     if (saved.empty()) {
       for (const std::string& path : paths_) {
-        if (is_rotation(path)) {
+        if (is_rotation_of_listed(path, paths_)) {
           input_.warn(fmt::format("{} is not read, since it was rotated before the job started", path));
         } else {
           files.push_back(named(path, static_cast<std::uint32_t>(files.size())));

@@ -65,6 +65,8 @@ class BlockDecoder {
   /// Why the field `index` could not be `text` in this record.
   std::string complaint(std::size_t index, std::string_view text, std::string_view record, const FileLayout& layout);
   void reject(RecordPlace place, std::string reason, BlockOutput& out);
+  /// Gives up a record that has been read in part, and is not a bad one.
+  void skip(BlockOutput& out) { place_doubts(out); }
   /// Makes room for so many more records than the block was cut for.
   void make_room(std::size_t more, BlockOutput& out);
 

@@ -65,27 +65,27 @@ std::optional<std::string> CsvDecoder::read_any_row(const CsvIndex::Row& row, co
     out.add_good(place.offset, place.size, place.line);
     return check_for_swallowed_records(text, place, layout, out);
   }
-  reject(place, std::move(*reason), out);
-  if (layout.repeats_heading(row)) {
-    out.bad.pop_back();
-  } else if (text.starts_with('#') && text.find(layout.framing.line_end) == std::string_view::npos) {
-    skip_comment(row, place, layout, out);
+  const bool may_be_comment = text.starts_with('#') && text.find(layout.framing.line_end) == std::string_view::npos;
+  const bool is_heading = layout.repeats_heading(row);
+  if (!is_heading && (!may_be_comment || has_good_time(row, layout))) return reject(place, std::move(*reason), out);
+  skip(out);
+  if (!is_heading && layout.names.size() > 1 && layout.has_width_of(row)) {
+    out.add_doubt(place, DoubtKind::skipped_comment,
+                  "a line that starts with # is skipped as a comment, though it has a record's cells; " + *reason);
   }
 }
 
-/// The row has just been rejected, and stays so if its time is good: a first column may hold such things as `#1042`.
-void CsvDecoder::skip_comment(const CsvIndex::Row& row, RecordPlace place, const CsvLayout& layout, BlockOutput& out) {
-  if (layout.names.size() < 2 || !layout.has_width_of(row)) return out.bad.pop_back();
-  std::vector<FieldReader>& readers = fields();
+/// Then it is no comment, whatever it starts with: a first column may hold such things as `#1042`.
+bool CsvDecoder::has_good_time(const CsvIndex::Row& row, const CsvLayout& layout) {
+  if (layout.names.size() < 2 || !layout.has_width_of(row)) return false;
+  const std::vector<FieldReader>& readers = fields();
   const auto value_in = [&](std::size_t column) { return layout.content_of(row.cell(column), content_); };
   for (std::size_t index = 0; index < readers.size(); ++index) {
     const bool is_time = readers[index].field().type == FieldType::time && !readers[index].field().optional;
-    if (is_time && readers[index].accepts(layout.columns.text_of(index, value_in, joined_), layout.decimal)) return;
+    if (is_time && readers[index].accepts(layout.columns.text_of(index, value_in, joined_), layout.decimal))
+      return true;
   }
-  out.add_doubt(
-      place, DoubtKind::skipped_comment,
-      "a line that starts with # is skipped as a comment, though it has a record's cells; " + out.bad.back().reason);
-  out.bad.pop_back();
+  return false;
 }
 
 /// Two stray quotes, such as ditto marks, can make one cell of the rows between them.
@@ -105,8 +105,7 @@ void CsvDecoder::check_for_swallowed_records(std::string_view text, RecordPlace 
 
   out.add_doubt(place, DoubtKind::swallowed_records,
                 fmt::format("a quote makes one cell of several lines, though the next, {}, reads as a record of its "
-                            "own. If quotes are plain "
-                            "text in this file, give --set {}.quotes=none",
+                            "own. If quotes are plain text in this file, give --set {}.quotes=none",
                             quoted_excerpt(as_utf8(next_line)), port_));
 }
 

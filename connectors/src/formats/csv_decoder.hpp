@@ -28,7 +28,7 @@ class CsvDecoder final : public BlockDecoder {
   bool read_plain_row(const CsvIndex::Row& row, const CsvLayout& layout, void* record);
   std::optional<std::string> read_any_row(const CsvIndex::Row& row, const CsvLayout& layout, void* record);
   void add_any_row(const CsvIndex::Row& row, RecordPlace place, const CsvLayout& layout, BlockOutput& out);
-  void skip_comment(const CsvIndex::Row& row, RecordPlace place, const CsvLayout& layout, BlockOutput& out);
+  bool has_good_time(const CsvIndex::Row& row, const CsvLayout& layout);
   void check_for_swallowed_records(std::string_view text, RecordPlace place, const CsvLayout& layout, BlockOutput& out);
 
   std::string port_;

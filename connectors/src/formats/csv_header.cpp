@@ -80,8 +80,7 @@ std::string header_problem(const CsvLayout& layout, const std::string& port) {
   if (std::ranges::any_of(layout.names, is_value)) {
     return fmt::format(
         "{0}. Those look like data: if the file has no header, give --set {1}.header=false and call the columns 1, 2 "
-        "and "
-        "so on, or name them with --set {1}.columns=a,b,c",
+        "and so on, or name them with --set {1}.columns=a,b,c",
         problem, port);
   }
   const bool is_one_column_of_words = layout.names.size() == 1 && std::ranges::count(layout.header, ' ') > 2;
@@ -137,19 +136,22 @@ std::optional<HeaderCandidate> find_named_row(std::string_view padded, char line
 }
 
 /// Where the options name the columns, the first row decides alone, so that a file that grows always reads the same.
-std::optional<HeaderCandidate> find_first_row(std::string_view padded, char line_end, const CsvOptions& options,
-                                              const std::vector<FieldReader>& fields) {
+std::optional<HeaderCandidate> find_first_row(std::string_view padded, bool whole, char line_end,
+                                              const CsvOptions& options, const std::vector<FieldReader>& fields) {
   std::optional<HeaderCandidate> best;
   CsvIndex index;
   for (const char separator : separators_for(options)) {
     const Framing framing{.line_end = line_end, .separator = separator, .quoting = options.quoting};
     index.build(padded, framing);
     std::size_t number = 0;
-    const auto is_comment = [](std::string_view text) {
-      return text == "#" || text.starts_with("# ") || text.starts_with("##");
-    };
+    const auto is_comment = [](std::string_view text) { return is_plain_comment(text) || text.starts_with("##"); };
     while (number < index.rows() && (is_blank_row(index.row(number)) || is_comment(index.row(number).text()))) ++number;
-    if (number == index.rows()) continue;
+    if (number == index.rows()) {
+      // Under this separator the row has yet to end, unless its quote proves stray.
+      const auto lines = std::ranges::count(padded.substr(number == 0 ? 0 : index.row(number - 1).end()), line_end);
+      if (!whole && std::cmp_less_equal(lines, RecordCutter::lines_that_prove_a_stray)) return std::nullopt;
+      continue;
+    }
     const CsvIndex::Row row = index.row(number);
     if (row.cells() > most_header_cells || (best && row.cells() <= best->layout.cells)) continue;
     best = {.layout = layout_of_row(row, framing), .end = options.has_header ? row.end() : 0};
@@ -184,7 +186,7 @@ HeaderSearch find_csv_header(const FileStart& start, const CsvOptions& options,
   HeaderSearch search;
   const bool has_names = options.has_header && options.columns.empty();
   auto best = has_names ? find_named_row(text.view(), line_end, options, fields, search.hopeless)
-                        : find_first_row(text.view(), line_end, options, fields);
+                        : find_first_row(text.view(), start.whole, line_end, options, fields);
   if (!best) {
     if (start.whole && start.text.find('"') != std::string_view::npos)
       search.problem = "found no header; is a quote in it never closed?";

@@ -143,7 +143,8 @@ class CsvIndex {
    private:
     [[nodiscard]] std::string_view between(std::size_t first, std::size_t last) const {
       std::string_view found(text_ + starts_[first], starts_[last] - starts_[first] - 1);
-      if (last == cells_ && !found.empty() && found.back() == '\r') found.remove_suffix(1);
+      // Where lines end in a lone return, one before that is escaped, and belongs to the cell.
+      if (last == cells_ && found.ends_with('\r') && text_[starts_[last] - 1] == '\n') found.remove_suffix(1);
       return found;
     }
 

@@ -8,6 +8,22 @@
 namespace weir::detail::decoding {
 namespace {
 
+std::string_view without_padding(std::string_view line) {
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  return without_hole(line);
+}
+
+/// Calls `visit(line, place)` for each that is not blank.
+template <class Visit>
+void for_each_line(std::string_view text, const Visit& visit) {
+  std::uint32_t number = 0;
+  for (std::size_t offset = 0, size = 0; offset < text.size(); offset += size + 1, ++number) {
+    size = text.find('\n', offset) - offset;
+    const std::string_view line = without_padding(text.substr(offset, size));
+    if (line.find_first_not_of(" \t") != std::string_view::npos) visit(line, record_place(offset, size, number));
+  }
+}
+
 class LineDecoder final : public BlockDecoder {
  public:
   LineDecoder(std::vector<FieldReader> readers, std::vector<std::string> names, FieldColumns columns,
@@ -27,11 +43,6 @@ class LineDecoder final : public BlockDecoder {
   }
 
  private:
-  static std::string_view without_padding(std::string_view line) {
-    if (line.ends_with('\r')) line.remove_suffix(1);
-    return without_hole(line);
-  }
-
   std::optional<std::string> split(std::string_view line, bool is_known_utf8) {
     if (!is_known_utf8) {
       make_utf8(converted_.assign(line));
@@ -55,17 +66,13 @@ class LineDecoder final : public BlockDecoder {
 
   void decode_records(std::string_view padded, const FileLayout& file, BlockOutput& out) override {
     const bool all_utf8 = is_utf8(padded);
-    std::uint32_t number = 0;
-    for (std::size_t offset = 0, size = 0; offset < padded.size(); offset += size + 1, ++number) {
-      size = padded.find('\n', offset) - offset;
-      const std::string_view line = without_padding(padded.substr(offset, size));
-      if (line.find_first_not_of(" \t") == std::string_view::npos) continue;
+    for_each_line(padded, [&](std::string_view line, RecordPlace place) {
       if (auto reason = read_line(line, all_utf8, file, out.next_record())) {
-        reject(record_place(offset, size, number), std::move(*reason), out);
+        reject(place, std::move(*reason), out);
       } else {
-        out.add_good(offset, size, number);
+        out.add_good(place.offset, place.size, place.line);
       }
-    }
+    });
   }
 
   std::vector<std::string> names_;
@@ -76,18 +83,46 @@ class LineDecoder final : public BlockDecoder {
   std::string joined_;
 };
 
+class RejectingDecoder final : public BlockDecoder {
+ public:
+  explicit RejectingDecoder(std::string reason) : BlockDecoder({}), reason_(std::move(reason)) {}
+
+  [[nodiscard]] std::vector<NamedValue> values_of(std::string_view /*record*/, const FileLayout& /*file*/) override {
+    return {};
+  }
+
+ private:
+  void decode_records(std::string_view padded, const FileLayout& /*file*/, BlockOutput& out) override {
+    for_each_line(padded, [&](std::string_view /*line*/, RecordPlace place) { reject(place, reason_, out); });
+  }
+
+  std::string reason_;
+};
+
+class RejectingFormat final : public RecordFormat {
+ public:
+  explicit RejectingFormat(std::string reason) : reason_(std::move(reason)) {}
+
+  [[nodiscard]] std::string_view name() const override { return "rejected"; }
+  [[nodiscard]] bool serves(FormatUse use) const override { return use == FormatUse::file_input; }
+
+  [[nodiscard]] std::unique_ptr<BlockDecoder> make_block_decoder(
+      const std::vector<FieldReader>& /*fields*/) const override {
+    return std::make_unique<RejectingDecoder>(reason_);
+  }
+
+ private:
+  std::string reason_;
+};
+
 }  // namespace
+
+Format format_that_rejects(std::string reason) { return std::make_shared<const RejectingFormat>(std::move(reason)); }
 
 FieldColumns LineFormat::columns_of(const std::vector<FieldReader>& fields) const {
   FieldColumns columns = find_columns(fields, names());
   if (!columns.are_all_found()) throw UsageError(fmt::format("{}. {}", columns.problem(names()), origin_of_names()));
   return columns;
-}
-
-HeaderSearch LineFormat::find_header(const FileStart& /*start*/, const std::vector<FieldReader>& /*fields*/) const {
-  HeaderSearch search;
-  search.layout = std::make_shared<const FileLayout>();
-  return search;
 }
 
 std::unique_ptr<BlockDecoder> LineFormat::make_block_decoder(const std::vector<FieldReader>& fields) const {

@@ -25,7 +25,6 @@ class LineFormat : public RecordFormat {
   [[nodiscard]] bool serves(FormatUse use) const final {
     return use == FormatUse::file_input || use == FormatUse::message_input;
   }
-  [[nodiscard]] HeaderSearch find_header(const FileStart& start, const std::vector<FieldReader>& fields) const final;
   [[nodiscard]] std::unique_ptr<BlockDecoder> make_block_decoder(const std::vector<FieldReader>& fields) const final;
   [[nodiscard]] std::unique_ptr<MessageDecoder> make_message_decoder(
       const Schema& schema, const std::shared_ptr<const ValueRules>& rules) const final;
@@ -39,5 +38,8 @@ class LineFormat : public RecordFormat {
   /// Throws `UsageError` if a field has no column.
   [[nodiscard]] FieldColumns columns_of(const std::vector<FieldReader>& fields) const;
 };
+
+/// The format of a file that has none of the right headers: each of its lines is a bad record, for this reason.
+Format format_that_rejects(std::string reason);
 
 }  // namespace weir::detail::decoding

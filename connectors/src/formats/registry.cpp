@@ -40,7 +40,9 @@ std::shared_ptr<const ValueRules> read_value_rules(PortOptions& options, bool li
 
 decoding::HeaderSearch RecordFormat::find_header(const decoding::FileStart& /*start*/,
                                                  const std::vector<decoding::FieldReader>& /*fields*/) const {
-  fail_unserved_use();
+  decoding::HeaderSearch search;
+  search.layout = std::make_shared<const decoding::FileLayout>();
+  return search;
 }
 
 std::unique_ptr<decoding::BlockDecoder> RecordFormat::make_block_decoder(

@@ -23,6 +23,9 @@ std::string_view trimmed(std::string_view text);
 /// Without the NUL bytes or the byte-order mark that a truncated or a joined file has before a line.
 std::string_view without_hole(std::string_view line);
 
+/// Whether a line is `#`, or starts with that and a space. Others that start with `#` may be records.
+inline bool is_plain_comment(std::string_view line) { return line == "#" || line.starts_with("# "); }
+
 /// The parts between the separators, of which there is one more than there are of those.
 std::vector<std::string> split_list(std::string_view text, char separator);
 

@@ -1,6 +1,7 @@
 #include <sys/resource.h>
 
 #include "file_rig.hpp"
+#include "files/follow/generation.hpp"
 #include "files/input/file_position.hpp"
 #include "files/input/input_file.hpp"
 #include "support/hex.hpp"
@@ -37,6 +38,16 @@ TEST_F(Follow, WaitsForTheHeaderAndForTheRestOfALine) {
   append("a.csv", "\n");
   EXPECT_THAT(input.drain().rows, ElementsAre("2026-03-14T12:00:00.000Z|a\"\n|12"));
   EXPECT_THAT(input.warnings, IsEmpty());
+}
+
+TEST_F(Follow, WaitsForAllOfAFirstRowThatShowsTheSeparator) {
+  write("a.csv", "1773489600,\"a\n");
+  InputSetup setup = following("a.csv");
+  setup.options.emplace("columns", "time,city,price");
+  OpenInput input(setup);
+  input.drain();
+  append("a.csv", "b\",1\n");
+  EXPECT_THAT(input.drain().rows, ElementsAre("2026-03-14T12:00:00.000Z|a\nb|1"));
 }
 
 TEST_F(Follow, StaysWithARenamedFileUntilTheWriterLeavesIt) {
@@ -266,13 +277,37 @@ TEST_F(Follow, APositionOfVersion2StillOpens) {
   write("a.csv", csv_header + csv_rows("b"));
   // It had passed over `z`, and had read `a`, which was in its grace period, and `b`.
   const std::string position = bytes_of_hex(
-      "4782e69fb7c1eea2fa18001074696d652c636974792c70726963650a0000018987e104b497f4b9c1eea2fa18018cdeaff005"
-      "1f02f4e181a29cc8cfc65df4e181a29cc8cfc65d000001001074696d652c636974792c70726963650a0001fb86e104b497f4"
-      "b9c1eea2fa180189c0a9b1071f02bda9a390929888e029bda9a390929888e029000001001074696d652c636974792c707269"
-      "63650a0001e986e104b497f4b9c1eea2fa1801fde88dfa0600");
+      "4702f3e716748bf418001074696d652c636974792c70726963650a00000000000000000000000000000000018943980000000000b40b3d"
+      "17748bf418010cef0b5e1f000000000000000200000000000000f47040c4413e8d5df47040c4413e8d5d00000000000000000001001074"
+      "696d652c636974792c70726963650a00017b43980000000000b40b3d17748bf4180109602a761f000000000000000200000000000000bd"
+      "d40822c120c029bdd40822c120c02900000000000000000001001074696d652c636974792c70726963650a00016943980000000000b40b"
+      "3d17748bf418017d74436f00");
   append("a.csv.1", csv_rows("c"));
   append("a.csv", csv_rows("d"));
   EXPECT_EQ(letters_of(OpenInput(following("a.csv", {{0, "a.csv", position, false}})).drain()), "cd");
+}
+
+TEST_F(Follow, FindsAFileThatIsRenamedBetweenBeingSampledAndBeingOpened) {
+  using namespace detail::decoding;
+  write("a.csv.1", csv_header + csv_rows("ab"));
+  fs::last_write_time("a.csv.1", fs::file_time_type::clock::now() - std::chrono::hours(1));
+  detail::PortOptions options("events");
+  FileInput files;
+  files.fields = make_field_readers(priced_sale_schema(), read_value_rules(options));
+  const FollowedInput input(files, {});
+  const detail::Format csv = detail::FormatRegistry(detail::FormatUse::file_input).named("csv");
+
+  const FileSample before = sample_file(files, csv, "a.csv.1", "").value();
+  ASSERT_TRUE(before.is_settled);
+  Generation generation(input, csv, {.mark = before.mark(), .place = {}, .header = {}, .problem = {}});
+  fs::rename("a.csv.1", "a.csv.2");
+  EXPECT_FALSE(generation.move_to(before, false));
+
+  const FileSample after = sample_file(files, csv, "a.csv.2", "").value();
+  ASSERT_EQ(after.state, before.state);
+  ASSERT_TRUE(generation.move_to(after, false));
+  CutRecords cut;
+  EXPECT_EQ(generation.take(cut, 10).records, 2U);
 }
 
 /// As the first release wrote it after `rows` rows of the file with this inode.

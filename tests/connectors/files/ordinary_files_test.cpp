@@ -120,6 +120,11 @@ g\th,4
             "a \"b, c\"|3 d,e\\| f\ng\th|4");
 }
 
+TEST_F(OrdinaryFiles, AnEscapedReturnAtTheEndOfARowIsText) {
+  EXPECT_EQ(rows("a.csv", "time,price,city\r1773489600,1,a\\\r\rnever,2,b\r", {{"quotes", "backslash"}}), "a\r|1");
+  EXPECT_THAT(reading.bad, ElementsAre(StartsWith("a.csv:4")));
+}
+
 TEST_F(OrdinaryFiles, DittoMarksThatSwallowARowAreNamed) {
   const std::string text = "time\tcity\tprice\n1773489600\t\"\t1\n1773489600\t\"\t2\n1773489600\t\"a\"\t3\n";
   rows("a.tsv", text);

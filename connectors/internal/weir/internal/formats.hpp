@@ -71,7 +71,8 @@ class RecordFormat {
 
   /// How much of a file `find_header` should see at first, if the file has that much.
   [[nodiscard]] virtual std::size_t header_sample_bytes() const { return 0; }
-  /// Finds where a file's records start, how they are framed, and what else their decoder needs to know.
+  /// Finds where a file's records start, how they are framed, and what else their decoder needs to know. By default
+  /// there is no header, and each line is a record.
   [[nodiscard]] virtual decoding::HeaderSearch find_header(const decoding::FileStart& start,
                                                            const std::vector<decoding::FieldReader>& fields) const;
   [[nodiscard]] virtual std::unique_ptr<decoding::BlockDecoder> make_block_decoder(

@@ -4,53 +4,11 @@
 #include <bit>
 
 #include "files/input/record_reader.hpp"
+#include "formats/line_decoder.hpp"
 #include "formats/text.hpp"
 
 namespace weir::detail::decoding {
 namespace {
-
-class RejectingDecoder final : public BlockDecoder {
- public:
-  explicit RejectingDecoder(std::string reason) : BlockDecoder({}), reason_(std::move(reason)) {}
-
-  [[nodiscard]] std::vector<NamedValue> values_of(std::string_view /*record*/, const FileLayout& /*file*/) override {
-    return {};
-  }
-
- private:
-  void decode_records(std::string_view padded, const FileLayout& /*file*/, BlockOutput& out) override {
-    std::uint32_t line = 0;
-    for (std::size_t offset = 0, size = 0; offset < padded.size(); offset += size + 1, ++line) {
-      size = padded.find('\n', offset) - offset;
-      if (!trimmed(padded.substr(offset, size)).empty()) reject(record_place(offset, size, line), reason_, out);
-    }
-  }
-
-  std::string reason_;
-};
-
-class RejectingFormat final : public RecordFormat {
- public:
-  explicit RejectingFormat(std::string reason) : reason_(std::move(reason)) {}
-
-  [[nodiscard]] std::string_view name() const override { return "rejected"; }
-  [[nodiscard]] bool serves(FormatUse use) const override { return use == FormatUse::file_input; }
-
-  [[nodiscard]] HeaderSearch find_header(const FileStart& /*start*/,
-                                         const std::vector<FieldReader>& /*fields*/) const override {
-    HeaderSearch search;
-    search.layout = std::make_shared<const FileLayout>();
-    return search;
-  }
-
-  [[nodiscard]] std::unique_ptr<BlockDecoder> make_block_decoder(
-      const std::vector<FieldReader>& /*fields*/) const override {
-    return std::make_unique<RejectingDecoder>(reason_);
-  }
-
- private:
-  std::string reason_;
-};
 
 /// Blank lines and comments are left out, since every generation may start with the same.
 Signature read_signature(RecordReader& reader) {
@@ -62,7 +20,7 @@ Signature read_signature(RecordReader& reader) {
   for (std::size_t takes = 0, records = 0, bytes = 0; takes < most_takes && bytes < most_bytes; ++takes) {
     if (signature.hashes.size() == Signature::most_hashes || reader.take(cut, 1).poll != Poll::records) break;
     const std::string_view text = trimmed(cut.uncut ? cut.uncut->text : cut.text());
-    if (text.empty() || text == "#" || text.starts_with("# ")) continue;
+    if (text.empty() || is_plain_comment(text)) continue;
     hash = fingerprint(text, hash);
     bytes += text.size();
     if (std::has_single_bit(++records)) signature.hashes.push_back(static_cast<std::uint32_t>(hash));
@@ -135,7 +93,5 @@ std::optional<FileSample> sample_file(const FileInput& input, const Format& form
   }
   return sample;
 }
-
-Format format_that_rejects(std::string reason) { return std::make_shared<const RejectingFormat>(std::move(reason)); }
 
 }  // namespace weir::detail::decoding

@@ -39,7 +39,4 @@ struct FileSample {
 std::optional<FileSample> sample_file(const FileInput& input, const Format& format, const std::string& path,
                                       const std::string& inherited_header);
 
-/// The format of a file that has none of the right headers: each of its lines is a bad record, for this reason.
-Format format_that_rejects(std::string reason);
-
 }  // namespace weir::detail::decoding

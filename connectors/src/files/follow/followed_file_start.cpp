@@ -21,7 +21,7 @@ void FollowedFile::pass_over_rotations(const IsHistory& is_history) {
 std::optional<std::string> FollowedFile::start_with_the_job() {
   refresh();
   // Those without a header of their own read under the live file's, which is known only now.
-  refresh();
+  if (!rotations_.all().empty()) refresh();
   pass_over_rotations([](const Rotation&) { return true; });
   const auto& live = rotations_.live();
   if (live && !live->failure.empty()) return live->failure;

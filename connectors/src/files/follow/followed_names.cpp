@@ -102,11 +102,10 @@ Source::Partitions FollowedNames::resume(const std::vector<NamedFile>& files,
 
 Source::Partitions FollowedNames::discover(const std::vector<std::string>& paths) {
   note_folders(paths);
-  const auto is_listed = [&](const std::string& path) { return std::ranges::binary_search(paths, path); };
-  std::erase_if(passed_over_, [&](const auto& entry) { return !is_listed(entry.first); });
+  std::erase_if(passed_over_, [&](const auto& entry) { return !std::ranges::binary_search(paths, entry.first); });
   Source::Partitions partitions;
   for (const std::string& path : paths) {
-    if (shared_.claims.is_followed(path) || is_rotation_of_any(path, is_listed) ||
+    if (shared_.claims.is_followed(path) || is_rotation_of_listed(path, paths) ||
         shared_.claims.is_rotation_of_followed(path))
       continue;
     const auto state = state_of(path);

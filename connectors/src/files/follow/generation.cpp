@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "formats/line_decoder.hpp"
+
 namespace weir::detail::decoding {
 namespace {
 

@@ -35,6 +35,11 @@ bool is_rotation_of_any(const std::string& path, const IsLive& is_live) {
   });
 }
 
+/// Whether `path` is an earlier file of one of the `sorted` names, whose partition answers for it.
+inline bool is_rotation_of_listed(const std::string& path, const std::vector<std::string>& sorted) {
+  return is_rotation_of_any(path, [&](const std::string& live) { return std::ranges::binary_search(sorted, live); });
+}
+
 /// The name without its folder and its compression, and with each run of digits as one `#`.
 std::string shape_of_name(std::string_view path);
 

@@ -126,7 +126,7 @@ Taken RecordReader::reject_first_line(CutRecords& into, std::size_t text_bytes, 
   const std::string where = fmt::format("{}:{}", name_, into.first_line);
   if (place_.in_long_line) {
     into.uncut = too_long(where, "a line", line);
-  } else if (!line.starts_with("# ")) {
+  } else if (!is_plain_comment(line)) {
     const std::string shown = as_utf8(line);
     into.uncut = {where,
                   fmt::format("found {}, expected its open quote to close {}{}", quoted_excerpt(shown),

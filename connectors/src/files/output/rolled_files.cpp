@@ -71,15 +71,13 @@ void RolledFiles::lock() {
 void RolledFiles::check(const SinkStart& start, std::optional<SavedRolledFiles> saved, std::string header) {
   start_ = start;
   header_ = std::move(header);
-  is_fresh_ = !saved;
   check_folder_of(path_, files_, make_directory_);
   if (!start.port.check_only && files_.exists(lock_name())) lock();
-  if (is_fresh_) {
+  if (!saved) {
     if (const auto earlier = list_rolled_files(); !earlier.empty() && start.port.warn) {
       start.port.warn(
           fmt::format("an earlier run left {} files such as {}. This one removes those that are open, and replaces a "
-                      "finished one if it "
-                      "has rows for the same period",
+                      "finished one if it has rows for the same period",
                       earlier.size(), earlier[0]));
     }
     return;
@@ -101,7 +99,7 @@ void RolledFiles::check(const SinkStart& start, std::optional<SavedRolledFiles> 
 void RolledFiles::open() {
   if (make_directory_) files_.make_directory(folder_);
   if (!lock_) lock();
-  if (is_fresh_) {
+  if (!start_.resume) {
     for (const std::string& earlier : list_rolled_files()) {
       if (earlier.ends_with(open_suffix)) files_.remove(earlier);
     }

@@ -79,7 +79,6 @@ class RolledFiles {
   bool make_directory_;
   /// Its `resume` is dropped once the commit that may be a repeat has been made.
   SinkStart start_;
-  bool is_fresh_ = true;
   std::string header_;
   std::unique_ptr<File> lock_;
 

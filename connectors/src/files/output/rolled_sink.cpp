@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "files/output/rolled_files.hpp"
+#include "files/output/row_form.hpp"
 #include "weir/detail/codec.hpp"
 
 namespace weir::detail {
@@ -95,13 +96,10 @@ class RolledSink final : public Sink {
   }
 
   [[nodiscard]] SavedRolledFiles saved_files(std::string_view state) const {
-    const auto refuse = [&](const std::string& why) {
-      throw Error(fmt::format("the output {} does not agree with the checkpoint: {}", path_, why));
-    };
+    const auto refuse = [&](const std::string& why) { refuse_resumed_output(path_, why); };
     if (!state.starts_with(rolled_state_tag)) refuse("the rows so far did not go to rolled files");
     auto [format, header, period, files] = from_bytes<RolledState>(state.substr(rolled_state_tag.size()));
-    if (format != format_->name()) refuse(fmt::format("its format was {}, and is now {}", format, format_->name()));
-    if (header != header_) refuse(fmt::format("its columns were '{}', and are now '{}'", header, header_));
+    RowForm{format_->name(), header_}.require_same_as({format, header}, path_);
     if (period != period_)
       refuse(fmt::format("roll was {}, and is now {}", format_duration(period), format_duration(period_)));
     return files;
