@@ -24,10 +24,15 @@ function(weir_add_connector name)
   weir_add_connector_objects(weir_${name}_setup setup "${connector_SETUP}" "${connector_LIBRARIES}")
 endfunction()
 
-weir_add_connector(common SETUP port_options retry)
-weir_add_connector(formats LIBRARIES simdjson::simdjson FastFloat::fast_float absl::time PkgConfig::re2 Boost::headers)
+weir_add_connector(common LIBRARIES PkgConfig::curl SETUP http_client port_options retry)
+weir_add_connector(formats LIBRARIES simdjson::simdjson FastFloat::fast_float absl::time absl::strings PkgConfig::re2
+                                     Boost::headers PkgConfig::protobuf nlohmann_json::nlohmann_json
+                   SETUP binary/avro_schema binary/avro_schema_writer binary/protobuf_schema
+                         binary/protobuf_schema_writer json_schema type_names)
 weir_add_connector(files LIBRARIES simdjson::simdjson FastFloat::fast_float absl::time ZLIB::ZLIB PkgConfig::zstd
-                                   PkgConfig::xxhash Boost::headers)
+                                   PkgConfig::xxhash PkgConfig::snappy absl::strings Boost::headers)
+weir_add_connector(schemas LIBRARIES FastFloat::fast_float absl::time nlohmann_json::nlohmann_json Boost::headers
+                   SETUP registry_client schema_cache)
 weir_add_connector(kafka LIBRARIES PkgConfig::rdkafka PkgConfig::xxhash Boost::headers
                    SETUP client kafka_connector scan settings source topic topic_monitor)
 weir_add_connector(sql LIBRARIES SQLite::SQLite3 PkgConfig::pq PkgConfig::xxhash Boost::headers

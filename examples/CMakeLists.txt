@@ -9,7 +9,7 @@ if(PROJECT_IS_TOP_LEVEL)
   enable_testing()
 endif()
 
-foreach(name IN ITEMS card_fraud silent_sensor top_pages)
+foreach(name IN ITEMS card_fraud shop silent_sensor top_pages)
   weir_add_job(${name} SOURCES ${name}/job.cpp)
   if(NOT TARGET GTest::gtest_main)
     continue()

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "weir/error.hpp"
+#include "weir/internal/nested_fields.hpp"
 
 namespace weir::detail {
 namespace {
@@ -119,16 +120,11 @@ void check_hops(Graph& graph, const std::string& name, const FixedWindows& shape
 }
 
 void rename_columns(InputSpec& spec) {
-  const Schema declared = spec.schema;
-  for (const auto& [name, column] : spec.columns) {
-    const auto found = std::ranges::find(declared.fields, name, &Field::name);
-    if (found == declared.fields.end()) {
-      refuse_node("input", spec.name,
-                  fmt::format("it has no field '{}'; it has {}", name, fmt::join(column_names(declared), ", ")));
-    }
-    spec.schema.fields[static_cast<std::size_t>(found - declared.fields.begin())].name = column;
+  const std::string declared = fmt::format("; it has {}", fmt::join(column_names(spec.schema), ", "));
+  if (const auto unknown = rename_fields(spec.schema.fields, spec.columns); !unknown.empty()) {
+    refuse_node("input", spec.name,
+                fmt::format("it has no field '{}'{}", unknown[0], has_several_types(spec.schema) ? "" : declared));
   }
-  std::erase_if(spec.schema.fields, [](const Field& field) { return field.name.empty(); });
 }
 
 }  // namespace
@@ -148,6 +144,26 @@ void check_positive(const std::string& operator_name, const char* what, Duration
   check_range("operator", operator_name, what, duration, Duration{1});
 }
 
+void set_tags(InputSpec& spec, const std::string& tag, const std::vector<std::string>& tags) {
+  if (!has_several_types(spec.schema)) {
+    if (tag == NestedType().tag && tags.empty()) return;
+    refuse_node("input", spec.name, "tag and tags are for an input whose type is a std::variant of records");
+  }
+  NestedType variant = spec.schema.fields[0].nested();
+  variant.tag = tag;
+  if (!tags.empty() && tags.size() != variant.parts.size())
+    refuse_node("input", spec.name, fmt::format("it has {} types, and {} tags", variant.parts.size(), tags.size()));
+  for (std::size_t index = 0; index < variant.parts.size(); ++index) {
+    std::string& name = variant.parts[index].name;
+    if (!tags.empty()) name = tags[index];
+    const auto is_alike = [&](const Field& other) { return other.name == name; };
+    if (name.empty() || std::ranges::any_of(std::span(variant.parts).first(index), is_alike))
+      refuse_node("input", spec.name,
+                  fmt::format("its type {} needs a tag of its own: give each one in the option tags", index + 1));
+  }
+  spec.schema.fields[0].adapted = std::make_shared<const NestedType>(std::move(variant));
+}
+
 Link add_input(Graph& graph, InputSpec spec, std::optional<std::size_t> time_offset) {
   check_port_name(graph, "input", spec.name);
   if (graph.inputs.size() + 1 >= derived_partition >> partition_bits)
@@ -156,14 +172,7 @@ Link add_input(Graph& graph, InputSpec spec, std::optional<std::size_t> time_off
   check_range("input", spec.name, "idle", spec.idle.value_or(Duration{}));
   rename_columns(spec);
   for (std::size_t index = 0; index < spec.schema.fields.size(); ++index) {
-    const Field& field = spec.schema.fields[index];
-    if (field.offset == time_offset) spec.schema.time_field = index;
-    if (field.type == FieldType::json && !spec.source) {
-      refuse_node("input", spec.name,
-                  fmt::format("its field '{}' cannot be read: a field is text, a bool, a number, a weir::Decimal, a "
-                              "weir::Time or a weir::Duration, an optional one, or another record",
-                              field.name));
-    }
+    if (spec.schema.fields[index].offset == time_offset) spec.schema.time_field = index;
   }
   if (time_offset && !spec.schema.time_field)
     refuse_node("input", spec.name, "its event time is not among the fields that WEIR_RECORD names");

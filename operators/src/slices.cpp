@@ -1,6 +1,7 @@
 #include "weir/detail/slices.hpp"
 
 #include "weir/detail/fixed_window_sender.hpp"
+#include "weir/detail/stamp.hpp"
 
 namespace weir::detail {
 namespace {
@@ -8,7 +9,6 @@ namespace {
 /// The start of the last window that starts by `time`.
 Time last_window_start(const FixedWindows& windows, Time time) {
   return floor_to_step(time - windows.offset, windows.hop) + windows.offset;
-} ? past + windows.hop : past);
 }
 
 }  // namespace

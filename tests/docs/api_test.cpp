@@ -23,6 +23,32 @@ TEST(Manual, ParametersColumnsAndStatelessSteps) {
               ElementsAre(R"({"time":"2026-03-14T12:00:01.000Z","show":"Cup","tickets":4,"price":0})"));
 }
 
+struct Tickets {
+  int tickets = 0;
+  weir::Decimal price;
+};
+WEIR_RECORD(Tickets, tickets, price)
+
+TEST(Manual, ADecoderAndAnEncoderOfOnesOwn) {
+  Harness harness(weir::define_job("example", [](weir::Job& job) {
+    const auto decode = [](const weir::InputMessage& message) -> std::optional<Sale> {
+      if (message.header("kind") != "sale") return std::nullopt;
+      const auto order = message.value_as<Tickets>();
+      return Sale{message.timestamp.value(), message.key.value(), order.tickets, order.price};
+    };
+    const auto sales = job.input<Sale>("sales", &Sale::time, {.delay = 5s}, decode);
+
+    sales.output("sold", {.key = {"show"}}, [](const Sale& sale, weir::Message& message) {
+      message.headers.emplace_back("kind", "sale");
+      message.timestamp = sale.time;
+      if (sale.tickets == 0) message.value.reset();
+    });
+  }));
+  harness.feed_message("sales", {"Cup", R"({"tickets": 0, "price": 0})", {{"kind", "sale"}}, noon});
+  harness.feed_message("sales", {.value = "something else"});
+  EXPECT_THAT(harness.messages("sold"), ElementsAre(weir::Message{"Cup", std::nullopt, {{"kind", "sale"}}, noon}));
+}
+
 struct PricePerTicket {
   using State = std::pair<weir::Decimal, std::int64_t>;
 

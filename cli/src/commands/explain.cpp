@@ -6,6 +6,7 @@
 #include "console.hpp"
 #include "plugin_loader.hpp"
 #include "text.hpp"
+#include "weir/internal/nested_fields.hpp"
 
 namespace weir::cli {
 namespace {
@@ -26,6 +27,7 @@ std::string_view type_word(detail::FieldType type) {
       return "decimal";
     case text:
     case change:
+    case named:
       return "text";
     case time:
       return "time";
@@ -42,10 +44,19 @@ void add_columns(const detail::Schema& schema, Table& table) {
   for (std::size_t index = 0; index < schema.fields.size(); ++index) {
     const auto& field = schema.fields[index];
     std::string notes(type_word(field.type));
-    if (field.optional) notes += ", may be absent";
+    if (may_be_absent(field)) notes += ", may be absent";
     if (schema.time_field == index) notes += ", the event time";
     if (std::ranges::count(schema.key_fields, index) > 0) notes += ", identifies the row";
     table.push_back({"  " + field.name, notes});
+  }
+}
+
+void add_types(const detail::NestedType& variant, Table& table) {
+  for (const detail::Field& choice : variant.parts) {
+    table.push_back({fmt::format("  where {} is {}", variant.tag, choice.name)});
+    const std::size_t first = table.size();
+    add_columns({.fields = flattened(choice.nested()), .time_field = {}, .key_fields = {}}, table);
+    for (std::size_t row = first; row < table.size(); ++row) table[row][0].insert(0, "  ");
   }
 }
 
@@ -63,15 +74,17 @@ Table input_table(const Graph& graph) {
   Table table;
   for (const auto& input : graph.inputs) {
     std::vector<std::string> notes;
-    if (!input.schema.time_field) {
+    if (!input.has_event_time()) {
       notes.emplace_back("processing time");
     } else {
       notes.push_back(input.delay ? "delay " + format_duration(*input.delay) : "no delay set");
     }
     if (input.idle) notes.push_back("idle after " + format_duration(*input.idle));
+    if (input.schema.decoder) notes.emplace_back("has a decoder of its own");
     if (input.source) notes.emplace_back("has a source of its own");
     table.push_back({fmt::format("{}: {}", input.name, fmt::join(notes, ", "))});
-    add_columns(input.schema, table);
+    has_several_types(input.schema) ? add_types(input.schema.fields[0].nested(), table)
+                                    : add_columns(input.schema, table);
   }
   return table;
 }

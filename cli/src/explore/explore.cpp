@@ -57,7 +57,7 @@ void move_delay_to_params(ExploreOptions& options) {
 Recording read_file(const detail::JobDefinition& job, ExploreOptions options, const std::stop_token& stop) {
   add_unless_given(options.params, {{"window", "tumbling:1m"}});
   detail::Graph graph = detail::build_graph(job, options.params);
-  if (!graph.inputs.front().schema.time_field) {
+  if (!graph.inputs.front().has_event_time()) {
     throw UsageError("weir explore replays event time, so it takes no --param clock=processing");
   }
   if (options.file.find("://") != std::string::npos) throw UsageError("weir explore reads a file, not a server");

@@ -12,6 +12,7 @@
 #include "files/input/finite_file.hpp"
 #include "files/input/record_reader.hpp"
 #include "formats/access_log.hpp"
+#include "formats/messages/own_decoder.hpp"
 #include "weir/error.hpp"
 #include "weir/internal/connectors.hpp"
 #include "weir/internal/parallel.hpp"
@@ -71,6 +72,7 @@ class FileSource final : public Source {
       : addresses_(std::move(addresses)),
         port_(options.port()),
         formats_(FormatUse::file_input, options),
+        chosen_(formats_.chosen()),
         paths_(list_files(addresses_)),
         has_pipes_(std::ranges::any_of(paths_, is_pipe_path)),
         follow_(read_follow_options(options, std::ranges::any_of(addresses_, is_file_pattern))),
@@ -93,8 +95,9 @@ class FileSource final : public Source {
     input_.port = start.port;
     input_.wake = start.wake;
     input_.fields = make_field_readers(start.port.schema, rules_);
+    if (start.port.schema.decoder) chosen_ = own_format(start.port.schema);
     // A log's format knows its fields with no header, and a wrong one is an error of the start.
-    if (formats_.chosen()) (void)formats_.chosen()->make_block_decoder(input_.fields);
+    if (chosen_) (void)chosen_->make_block_decoder(input_.fields);
     input_.accounted_for = std::vector<std::atomic<bool>>(input_.fields.size());
     for (const std::string& address : addresses_) {
       if (!list_files({address}).empty()) continue;
@@ -116,11 +119,19 @@ class FileSource final : public Source {
 
  private:
   [[nodiscard]] std::vector<std::string> list_files(const std::vector<std::string>& addresses) const {
-    return list_input_files(addresses, formats_.chosen() != nullptr);
+    return list_input_files(addresses, chosen_ != nullptr);
+  }
+
+  [[nodiscard]] Format own_format(const Schema& schema) const {
+    const Format values = formats_.chosen_or("jsonl");
+    if (values->needs_registry())
+      throw UsageError(
+          fmt::format("input {}: the job's decoder reads lines of text, and not {} files", port_, values->name()));
+    return format_of_own_decoder(schema, values, rules_);
   }
 
   [[nodiscard]] Format format_of(const std::string& path) const {
-    if (Format format = formats_.chosen() ? formats_.chosen() : format_of_name(formats_, path)) return format;
+    if (Format format = chosen_ ? chosen_ : format_of_name(formats_, path)) return format;
     return is_pipe_path(path) ? formats_.named("jsonl") : nullptr;
   }
 
@@ -223,6 +234,8 @@ class FileSource final : public Source {
   std::vector<std::string> addresses_;
   std::string port_;
   FormatRegistry formats_;
+  /// That of every file, whatever its name; or null.
+  Format chosen_;
   std::vector<std::string> paths_;
   bool has_pipes_;
   std::optional<FollowOptions> follow_;

@@ -7,7 +7,6 @@
 
 #include "formats/line_message.hpp"
 #include "formats/text.hpp"
-#include "weir/detail/source.hpp"
 
 namespace weir::detail::decoding {
 namespace {
@@ -35,35 +34,26 @@ bool looks_like_date(const NamedValue& value) {
 class BlockMessageDecoder final : public MessageDecoder {
  public:
   BlockMessageDecoder(std::unique_ptr<BlockDecoder> decoder, std::shared_ptr<const FileLayout> layout)
-      : decoder_(std::move(decoder)), layout_(std::move(layout)) {
-    out_.stride = out_.capacity = 1;
-  }
+      : decoder_(std::move(decoder)), layout_(std::move(layout)) {}
 
-  std::optional<std::string> decode(std::string_view message, void* record) override {
-    out_.clear();
-    if (auto reason = copy_as_line(message, line_)) return reason;
+  void decode(std::string_view value, const Envelope& /*envelope*/, BlockOutput& out) override {
+    copy_as_line(value, line_);
     RecordCutter cutter;
     cutter.scan(line_.view(), *layout_, 1);
-    out_.records = static_cast<std::byte*>(record);
-    if (cutter.bytes() == line_.size()) decoder_->decode(line_.view(), *layout_, out_);
-    if (!out_.good.empty()) return std::nullopt;
-    if (!out_.bad.empty()) return std::move(out_.bad[0].reason);
-    return fmt::format("found {}, expected one whole row", quoted_excerpt(message));
+    const std::size_t before = out.good.size() + out.bad.size();
+    if (cutter.bytes() == line_.size()) decoder_->decode(line_.view(), *layout_, out);
+    if (out.good.size() + out.bad.size() == before)
+      out.add_bad({}, fmt::format("found {}, expected one whole row", quoted_excerpt(value)));
   }
 
-  void take_doubts(std::vector<Doubt>& out) override {
-    for (PlacedDoubt& placed : out_.doubts) out.push_back(std::move(placed.doubt));
-  }
-
-  std::string original_json(std::string_view message) override {
-    return decoder_->original_json(message_body(message), *layout_);
+  [[nodiscard]] std::string original_json(std::string_view value, RecordPlace /*place*/) override {
+    return decoder_->original_json(message_body(value), *layout_);
   }
 
  private:
   std::unique_ptr<BlockDecoder> decoder_;
   std::shared_ptr<const FileLayout> layout_;
   PaddedText line_;
-  BlockOutput out_;
 };
 
 }  // namespace
@@ -73,8 +63,11 @@ void BlockDecoder::decode(std::string_view padded, const FileLayout& layout, Blo
   place_doubts(out);
   for (auto& [place, doubt] : out.doubts) {
     if (doubt.kind != DoubtKind::no_date && doubt.kind != DoubtKind::no_clock) continue;
+    // Each message is a block, and reading every one again would double their cost.
     const std::string advice =
-        advise_joined_time(doubt.field, values_of(padded.substr(place.offset, place.size), layout));
+        advised_.insert(doubt.field).second
+            ? advise_joined_time(doubt.field, values_of(padded.substr(place.offset, place.size), layout))
+            : "";
     // A date alone is midnight, and nothing to warn of, unless the record has a time of day too.
     doubt.explanation = advice.empty() && doubt.kind == DoubtKind::no_clock ? "" : doubt.explanation + advice;
   }
@@ -94,13 +87,12 @@ void BlockDecoder::place_doubts(BlockOutput& out) {
 
 void BlockDecoder::reject(RecordPlace place, std::string reason, BlockOutput& out) {
   place_doubts(out);
-  out.bad.push_back({place, std::move(reason), out.good.size()});
+  out.add_bad(place, std::move(reason));
 }
 
 void BlockDecoder::make_room(std::size_t more, BlockOutput& out) {
   place_doubts(out);
-  out.capacity += more;
-  out.records = out.buffer->reserve(out.capacity);
+  out.make_room(more);
 }
 
 std::string BlockDecoder::complaint(std::size_t index, std::string_view text, std::string_view record,
@@ -150,6 +142,17 @@ std::string advise_joined_time(const std::string& field, const std::vector<Named
 std::unique_ptr<MessageDecoder> decode_messages_as_blocks(std::unique_ptr<BlockDecoder> decoder,
                                                           std::shared_ptr<const FileLayout> layout) {
   return std::make_unique<BlockMessageDecoder>(std::move(decoder), std::move(layout));
+}
+
+void decode_as_message(MessageDecoder& decoder, std::string_view value, RecordPlace place, BlockOutput& out) {
+  const std::size_t good = out.good.size();
+  const std::size_t bad = out.bad.size();
+  std::vector<PlacedDoubt> earlier = std::exchange(out.doubts, {});
+  decoder.decode(value, {}, out);
+  std::ranges::fill(std::span(out.good).subspan(good), place);
+  for (RecordFault& fault : std::span(out.bad).subspan(bad)) fault.place = place;
+  for (PlacedDoubt& one : out.doubts) earlier.push_back({place, std::move(one.doubt)});
+  out.doubts = std::move(earlier);
 }
 
 }  // namespace weir::detail::decoding

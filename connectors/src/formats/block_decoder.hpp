@@ -4,14 +4,15 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "formats/block.hpp"
 #include "formats/field_reader.hpp"
 #include "formats/framing.hpp"
+#include "weir/internal/block_output.hpp"
 
 namespace weir::detail::decoding {
 
@@ -75,6 +76,8 @@ class BlockDecoder {
 
   std::vector<FieldReader> fields_;
   std::vector<Doubt> unplaced_;
+  /// The fields whose other half has been looked for.
+  std::set<std::string> advised_;
 };
 
 std::vector<std::string> names_of(const std::vector<NamedValue>& values);
@@ -86,5 +89,8 @@ std::string advise_joined_time(const std::string& field, const std::vector<Named
 /// Reads each message as a block of one record.
 std::unique_ptr<MessageDecoder> decode_messages_as_blocks(std::unique_ptr<BlockDecoder> decoder,
                                                           std::shared_ptr<const FileLayout> layout);
+
+/// The other way: reads the part `place` of a block as the message `value`.
+void decode_as_message(MessageDecoder& decoder, std::string_view value, RecordPlace place, BlockOutput& out);
 
 }  // namespace weir::detail::decoding

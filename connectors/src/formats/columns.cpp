@@ -45,6 +45,7 @@ void append_joined(std::string_view value, std::string& joined) {
 }
 
 std::string FieldColumns::problem(const std::vector<std::string>& names) const {
+  if (std::ranges::count(missing, "") > 0) return std::string(several_types_need_names);
   return fmt::format("{} column is named {}; the columns are {}", missing.empty() ? "more than one" : "no",
                      quoted_list(missing.empty() ? repeated : missing), quoted_list(names));
 }
@@ -57,7 +58,7 @@ FieldColumns find_columns(const std::vector<FieldReader>& fields, const std::vec
   };
   for (const FieldReader& field : fields) {
     const std::string& name = field.field().name;
-    const std::vector<std::size_t> columns = columns_named(name, names);
+    const std::vector<std::size_t> columns = name.empty() ? std::vector<std::size_t>() : columns_named(name, names);
     const std::vector<std::string> parts = columns.empty() ? joined_names(name) : std::vector<std::string>();
     if (parts.empty()) {
       found.first.push_back(the_one(name, columns));

@@ -10,6 +10,9 @@
 
 namespace weir::detail::decoding {
 
+inline constexpr std::string_view several_types_need_names =
+    "the input has records of several types, so it must be JSON, Avro or Protobuf, and not a table or a log";
+
 /// The names that `Date+Time` joins. None for a name that joins nothing.
 std::vector<std::string> joined_names(std::string_view name);
 

@@ -74,7 +74,7 @@ class CsvSyntax {
   void append_any(const Field& field, const void* row, std::string& out) const {
     if (field.type == FieldType::text) {
       if (const auto* text = field_value<std::string>(field, row)) append_text(*text, out);
-    } else if (field.type == FieldType::json) {
+    } else if (!field.is_plain()) {
       thread_local std::string json;
       json.clear();
       if (append_field_text(field, row, json)) append_text(json, out);

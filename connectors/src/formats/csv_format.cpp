@@ -58,6 +58,7 @@ class CsvFormat final : public RecordFormat {
   /// A message has no header. Unless the option `columns` names its cells, they are the schema's fields in order.
   [[nodiscard]] std::unique_ptr<MessageDecoder> make_message_decoder(
       const Schema& schema, const std::shared_ptr<const ValueRules>& rules) const override {
+    if (has_several_types(schema)) throw UsageError(std::string(several_types_need_names));
     CsvLayout layout;
     layout.framing = {.separator = input_.likeliest_separator, .quoting = input_.quoting};
     layout.fields = make_field_readers(schema, rules);

@@ -9,7 +9,7 @@ void DoubtLog::report(const Doubt& doubt, const std::string& where,
                       const std::function<void(const std::string&)>& warn) {
   if (doubt.explanation.empty() || !warn) return;
   std::unique_lock lock(mutex_);
-  Tally& tally = tallies_[{doubt.kind, doubt.field}];
+  Tally& tally = tallies_[{doubt.kind, doubt.kind == DoubtKind::other_type ? doubt.sign : doubt.field}];
   if (tally.first_sign.empty()) tally.first_sign = doubt.sign;
   if (doubt.kind == DoubtKind::currency && doubt.sign == tally.first_sign) return;
   tally.count += doubt.count;

@@ -11,10 +11,13 @@
 #include <limits>
 #include <utility>
 
+#include "formats/enumerators.hpp"
+#include "formats/nested_reader.hpp"
 #include "formats/text.hpp"
 #include "formats/value_rules.hpp"
 #include "weir/detail/reuse.hpp"
 #include "weir/internal/field_access.hpp"
+#include "weir/internal/nested_fields.hpp"
 
 namespace weir::detail::decoding {
 namespace {
@@ -251,18 +254,42 @@ bool FieldReader::read_as<std::string>(FieldReader& reader, std::string_view tex
 FieldReader::FieldReader(Field field, std::shared_ptr<const ValueRules> rules)
     : field_(std::move(field)), rules_(std::move(rules)) {
   if (field_.type == FieldType::json) {
-    throw UsageError(
-        fmt::format("the field '{}' holds a list or an optional record, which an input cannot fill", field_.name));
+    read_ = [](FieldReader& reader, std::string_view text, DecimalMark /*decimal*/, void* record) {
+      return reader.nested().read_text(text, record, reader.doubts_);
+    };
+  } else if (field_.type == FieldType::named) {
+    read_ = read_name;
+  } else {
+    read_ = with_field_type(field_.type, []<class T>(std::type_identity<T>) { return &read_as<T>; });
   }
-  read_ = with_field_type(field_.type, []<class T>(std::type_identity<T>) { return &read_as<T>; });
+}
+
+NestedReader& FieldReader::nested() {
+  if (!nested_.reader) nested_.reader = std::make_shared<NestedReader>(field_, rules_);
+  return *nested_.reader;
+}
+
+bool FieldReader::read_name(FieldReader& reader, std::string_view text, DecimalMark /*decimal*/, void* record) {
+  const Field& field = reader.field_;
+  const NestedType& enumeration = enumeration_of(field);
+  const bool is_optional = &enumeration != &field.nested();
+  void* const address = address_of(field, record);
+  if (const Enumerator* found = find_enumerator(enumeration, text))
+    return enumeration.set_number(is_optional ? field.nested().choose(address, 0) : address, found->number);
+  if (!is_optional || !means_absent(trimmed(text))) return false;
+  field.nested().choose(address, 1);
+  return true;
 }
 
 bool FieldReader::is_number() const {
-  return with_field_type(field_.type, []<class T>(std::type_identity<T>) { return AnyNumber<T>; });
+  return field_.is_plain() && with_field_type(field_.type, []<class T>(std::type_identity<T>) { return AnyNumber<T>; });
 }
 
 bool FieldReader::accepts(std::string_view text, DecimalMark decimal) const {
   text = trimmed(text);
+  if (field_.type == FieldType::json) return true;
+  if (field_.type == FieldType::named)
+    return find_enumerator(enumeration_of(field_), text) != nullptr || (may_be_absent(field_) && means_absent(text));
   if (field_.type != FieldType::text && means_absent(text)) return field_.optional;
   Asides ignored;
   return with_field_type(field_.type, [&]<class T>(std::type_identity<T>) {
@@ -271,11 +298,17 @@ bool FieldReader::accepts(std::string_view text, DecimalMark decimal) const {
 }
 
 std::string FieldReader::complaint(std::string_view text) const {
+  return nested_.reader ? nested_.reader->complaint() : fmt::format("field '{}': {}", field_.name, mismatch(text));
+}
+
+std::string FieldReader::mismatch(std::string_view text) const {
   text = trimmed(text);
-  const std::string expected =
-      with_field_type(field_.type, [&]<class T>(std::type_identity<T>) { return expectation_of<T>(*this, text); });
-  return fmt::format("field '{}': found {}, expected {}", field_.name, text.empty() ? "nothing" : quoted_excerpt(text),
-                     expected);
+  const std::string expected = field_.type == FieldType::named
+                                   ? expectation_of_name(enumeration_of(field_))
+                                   : with_field_type(field_.type, [&]<class T>(std::type_identity<T>) {
+                                       return expectation_of<T>(*this, text);
+                                     });
+  return fmt::format("found {}, expected {}", text.empty() ? "nothing" : quoted_excerpt(text), expected);
 }
 
 std::vector<FieldReader> make_field_readers(const Schema& schema, const std::shared_ptr<const ValueRules>& rules) {

@@ -14,11 +14,11 @@
 
 namespace weir::detail::decoding {
 
+class NestedReader;
 struct ReadTime;
 
 class FieldReader {
  public:
-  /// Throws `UsageError` for a field that cannot be read from text.
   FieldReader(Field field, std::shared_ptr<const ValueRules> rules);
 
   [[nodiscard]] const Field& field() const { return field_; }
@@ -32,9 +32,29 @@ class FieldReader {
 
   /// Why `read` refused `text`: the field, what was found and what was expected.
   [[nodiscard]] std::string complaint(std::string_view text) const;
+  /// The last two of those, for a field that is not `json`.
+  [[nodiscard]] std::string mismatch(std::string_view text) const;
   Doubts& doubts() { return doubts_; }
 
+  /// Only for a `json` field, whose text is JSON.
+  NestedReader& nested();
+
  private:
+  /// Made when it is first needed, so a copy starts without one.
+  struct OwnNestedReader {
+    OwnNestedReader() = default;
+    OwnNestedReader(const OwnNestedReader& /*other*/) {}
+    OwnNestedReader(OwnNestedReader&&) = default;
+    OwnNestedReader& operator=(OwnNestedReader other) {
+      reader = std::move(other.reader);
+      return *this;
+    }
+    ~OwnNestedReader() = default;
+
+    std::shared_ptr<NestedReader> reader;
+  };
+
+  static bool read_name(FieldReader& reader, std::string_view text, DecimalMark decimal, void* record);
   template <class T>
   static bool read_as(FieldReader& reader, std::string_view text, DecimalMark decimal, void* record);
   template <class T>
@@ -47,6 +67,7 @@ class FieldReader {
   bool (*read_)(FieldReader&, std::string_view, DecimalMark, void*) = nullptr;
   IsoTimeReader iso_times_;
   Doubts doubts_;
+  OwnNestedReader nested_;
 };
 
 std::vector<FieldReader> make_field_readers(const Schema& schema, const std::shared_ptr<const ValueRules>& rules);

@@ -14,8 +14,8 @@ namespace weir::detail::decoding {
 /// How a quote within a quoted cell is written. With `none`, quotes are plain text everywhere.
 enum class Quoting : std::uint8_t { doubled, backslash, none };
 
-/// For JSON objects that do not each have a line.
-enum class Objects : std::uint8_t { none, within_lines, across_lines };
+/// For JSON objects that do not each have a line. A `message` is one object, or one list of them, and is never cut.
+enum class Objects : std::uint8_t { none, within_lines, across_lines, message };
 
 struct Framing {
   char line_end = '\n';

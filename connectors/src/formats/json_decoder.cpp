@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "formats/access_log.hpp"
+#include "formats/line_message.hpp"
+#include "formats/nested_reader.hpp"
 #include "formats/text.hpp"
 
 namespace weir::detail::decoding {
@@ -25,6 +27,31 @@ std::optional<std::size_t> count_objects(std::string_view line) {
   return splitter.is_in_piece() ? std::nullopt : std::optional(objects);
 }
 
+class JsonMessageDecoder final : public MessageDecoder {
+ public:
+  JsonMessageDecoder(std::vector<FieldReader> fields, std::string port) : decoder_(std::move(fields), std::move(port)) {
+    layout_.framing.objects = Objects::message;
+  }
+
+  void decode(std::string_view value, const Envelope& /*envelope*/, BlockOutput& out) override {
+    copy_as_line(value, line_);
+    decoder_.decode(line_.view(), layout_, out);
+  }
+
+  [[nodiscard]] std::string_view part_of(std::string_view value, RecordPlace place) override {
+    return place.offset == 0 ? value : message_body(value).substr(place.offset, place.size);
+  }
+
+  [[nodiscard]] std::string original_json(std::string_view value, RecordPlace place) override {
+    return minified_json(message_body(value).substr(place.offset, place.size));
+  }
+
+ private:
+  JsonDecoder decoder_;
+  FileLayout layout_;
+  PaddedText line_;
+};
+
 }  // namespace
 
 JsonDecoder::JsonDecoder(std::vector<FieldReader> readers, std::string port)
@@ -32,7 +59,9 @@ JsonDecoder::JsonDecoder(std::vector<FieldReader> readers, std::string port)
       port_(std::move(port)),
       paths_(fields()),
       seen_(fields().size()),
-      parser_(paths_.wanted()) {}
+      parser_(paths_.wanted()),
+      has_nested_fields_(
+          std::ranges::any_of(fields(), [](const FieldReader& one) { return one.field().type == FieldType::json; })) {}
 
 template <class IsWhole>
 [[gnu::always_inline]] inline std::size_t JsonDecoder::read_known_layout(std::string_view padded, void* record,
@@ -57,6 +86,7 @@ template <class IsWhole>
 }
 
 std::optional<std::string> JsonDecoder::read_any_layout(std::string_view padded, void* record) {
+  other_type_.reset();
   if (auto reason = parser_.parse(padded)) {
     const std::string_view text = trimmed(padded);
     const bool is_words = text.find(' ') != std::string_view::npos && text.find_first_of("{\"") != 0;
@@ -64,32 +94,56 @@ std::optional<std::string> JsonDecoder::read_any_layout(std::string_view padded,
   }
   const auto& values = parser_.parsed().values;
   const auto value_of = [&](std::size_t wanted) {
-    return values[wanted] && values[wanted]->scalar ? values[wanted]->text : std::string_view();
+    return values[wanted] != nullptr ? values[wanted]->text : std::string_view();
   };
   for (std::size_t index = 0; index < fields().size(); ++index) {
+    if (fields()[index].field().type == FieldType::json) {
+      if (values[index] != nullptr) seen_[index] = true;
+      if (read_nested(fields()[index], values[index], record)) continue;
+      return fields()[index].complaint({});
+    }
     std::string_view text = value_of(index);
     if (text.empty()) text = paths_.indirect_value(index, value_of);
-    if (values[index] || !text.empty()) seen_[index] = true;
-    if ((values[index] && !values[index]->scalar) || !fields()[index].read(text, {}, record)) {
+    if (values[index] != nullptr || !text.empty()) seen_[index] = true;
+    if ((values[index] != nullptr && !values[index]->is_single()) || !fields()[index].read(text, {}, record)) {
       return complaint_of(index, values[index], std::string(text), padded);
     }
   }
-  learn_layout(padded);
+  if (!has_nested_fields_) learn_layout(padded);
   return std::nullopt;
 }
 
-std::string JsonDecoder::complaint_of(std::size_t index, const std::optional<ParsedJson::Value>& value,
-                                      const std::string& text, std::string_view padded) {
+bool JsonDecoder::read_nested(FieldReader& field, const JsonValue* value, void* record) {
+  NestedReader& reader = field.nested();
+  if (reader.read(value, record, field.doubts())) return true;
+  other_type_ = reader.other_type();
+  const bool may_be_string_of_json = value != nullptr && (value->text.starts_with('{') || value->text.starts_with('['));
+  return may_be_string_of_json && !value->is_mended && reader.read_text(value->text, record, field.doubts());
+}
+
+void JsonDecoder::give_up(RecordPlace place, std::string reason, BlockOutput& out) {
+  if (!other_type_) return reject(place, std::move(reason), out);
+  ++out.skipped;
+  constexpr std::size_t most_types_warned_of = 16;
+  if (other_types_.size() == most_types_warned_of || !other_types_.insert(*other_type_).second) return;
+  out.add_doubt(place, DoubtKind::other_type, reason + ". Such records are skipped");
+  out.doubts.back().doubt.sign = *other_type_;
+}
+
+std::string JsonDecoder::complaint_of(std::size_t index, const JsonValue* value, const std::string& text,
+                                      std::string_view padded) {
   const FileLayout any_file;
-  if (!value && text.empty()) {
+  if (value == nullptr && text.empty()) {
     return fmt::format("{}; the record's fields are {}", fields()[index].complaint(""),
                        quoted_list(names_of(values_of(padded, any_file))));
   }
-  const bool is_scalar = !value || value->scalar;
+  const bool is_scalar = value == nullptr || value->is_single();
   if (is_scalar && !text.starts_with('{')) return complaint(index, text, padded, any_file);
 
   const std::string& name = fields()[index].field().name;
-  const std::string_view found = is_scalar ? "a string of JSON" : value->text == "[" ? "a list" : "an object";
+  const std::string_view found = is_scalar                              ? "a string of JSON"
+                                 : value->kind == JsonValue::Kind::list ? "a list"
+                                                                        : "an object";
   std::vector<std::string> ways_in = names_of(values_of(is_scalar ? text : padded, any_file));
   for (std::string& way : ways_in) way.insert(0, is_scalar ? name + '.' : "");
   std::erase_if(ways_in, [&](const std::string& way) { return !way.starts_with(name + '.'); });
@@ -113,11 +167,27 @@ void JsonDecoder::learn_layout(std::string_view json) {
 }
 
 void JsonDecoder::decode_records(std::string_view padded, const FileLayout& file, BlockOutput& out) {
+  if (file.framing.objects == Objects::message) return decode_message(padded, out);
   // A layout with line ends in it would match several records of a file that has one on each line.
   const bool spans_lines = file.framing.objects == Objects::across_lines;
   if (std::exchange(layouts_span_lines_, spans_lines) && !spans_lines) layouts_.clear();
   if (file.framing.objects == Objects::none) return decode_lines(padded, out);
   decode_objects(padded, record_place(0, padded.size(), 0), file.framing, out);
+}
+
+void JsonDecoder::decode_message(std::string_view padded, BlockOutput& out) {
+  const RecordPlace whole = record_place(0, padded.size() - 1, 0);
+  if (const std::string_view text = padded[0] == '{' ? "" : trimmed(padded);
+      text.starts_with('[') && text.ends_with(']')) {
+    RecordCutter cutter;
+    FileLayout list;
+    list.framing.objects = Objects::across_lines;
+    cutter.scan(padded, list, SIZE_MAX);
+    make_room(cutter.records(), out);
+    return decode_objects(padded, whole, list.framing, out);
+  }
+  auto reason = read_object(padded, whole.size, out.next_record());
+  reason ? give_up(whole, std::move(*reason), out) : out.add_good(0, whole.size, 0);
 }
 
 void JsonDecoder::decode_lines(std::string_view padded, BlockOutput& out) {
@@ -146,7 +216,7 @@ void JsonDecoder::decode_odd_line(std::string_view padded, RecordPlace place, Bl
 
   const std::optional<std::size_t> objects = count_objects(text);
   const bool is_bare_object = objects == 1 && trimmed(text).starts_with('{') && trimmed(text).ends_with('}');
-  if (objects.value_or(0) == 0 || is_bare_object) return reject(place, std::move(*reason), out);
+  if (objects.value_or(0) == 0 || is_bare_object) return give_up(place, std::move(*reason), out);
   make_room(*objects, out);
   decode_objects(padded, place, {.objects = Objects::within_lines}, out);
 }
@@ -168,7 +238,7 @@ void JsonDecoder::decode_objects(std::string_view padded, RecordPlace place, Fra
     counted = splitter.begin();
     const std::size_t offset = place.offset + splitter.begin();
     if (auto reason = read_object(padded.substr(offset), piece.size(), out.next_record())) {
-      reject(record_place(offset, piece.size(), place.line), std::move(*reason), out);
+      give_up(record_place(offset, piece.size(), place.line), std::move(*reason), out);
     } else {
       out.add_good(offset, piece.size(), place.line);
     }
@@ -181,13 +251,8 @@ std::optional<std::string> JsonDecoder::read_object(std::string_view padded, std
   return read_known_layout(padded, record, is_whole) > 0 ? std::nullopt : read_any_layout(object, record);
 }
 
-std::optional<std::string> JsonDecoder::decode_object(std::string_view padded, void* record) {
-  return read_object(padded, padded.size() - 1, record);
-}
-
-void JsonDecoder::take_doubts(std::vector<Doubt>& out) {
-  for (FieldReader& field : fields()) field.doubts().move_to(out);
-  std::erase_if(out, [](const Doubt& doubt) { return doubt.kind == DoubtKind::no_clock; });
+std::unique_ptr<MessageDecoder> make_json_message_decoder(std::vector<FieldReader> fields, std::string port) {
+  return std::make_unique<JsonMessageDecoder>(std::move(fields), std::move(port));
 }
 
 }  // namespace weir::detail::decoding

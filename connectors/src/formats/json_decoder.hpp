@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,13 +29,9 @@ class JsonDecoder final : public BlockDecoder {
   [[nodiscard]] bool records_name_fields() const override { return true; }
   [[nodiscard]] bool has_seen(std::size_t index) const override { return seen_[index]; }
 
-  /// `padded` is one object, which may span lines, and a line end. Returns why it is a bad record.
-  std::optional<std::string> decode_object(std::string_view padded, void* record);
-  /// Those of the calls of `decode_object` since the last.
-  void take_doubts(std::vector<Doubt>& out);
-
  private:
   void decode_records(std::string_view padded, const FileLayout& file, BlockOutput& out) override;
+  void decode_message(std::string_view padded, BlockOutput& out);
   void decode_lines(std::string_view padded, BlockOutput& out);
   void decode_odd_line(std::string_view padded, RecordPlace place, BlockOutput& out);
   /// `place` is that of the part of `padded` that is read.
@@ -47,9 +44,11 @@ class JsonDecoder final : public BlockDecoder {
   /// `padded` goes on past the object's `size`, to a line end.
   std::optional<std::string> read_object(std::string_view padded, std::size_t size, void* record);
   std::optional<std::string> read_any_layout(std::string_view padded, void* record);
+  bool read_nested(FieldReader& field, const JsonValue* value, void* record);
+  /// The object that was read last is a bad record, or one of a type that the job does not read.
+  void give_up(RecordPlace place, std::string reason, BlockOutput& out);
   /// Why the field `index` cannot be an object, a list or `text`.
-  std::string complaint_of(std::size_t index, const std::optional<ParsedJson::Value>& value, const std::string& text,
-                           std::string_view padded);
+  std::string complaint_of(std::size_t index, const JsonValue* value, const std::string& text, std::string_view padded);
   void learn_layout(std::string_view json);
 
   std::string port_;
@@ -61,6 +60,14 @@ class JsonDecoder final : public BlockDecoder {
   /// They are of a file whose objects may.
   bool layouts_span_lines_ = false;
   std::size_t misses_ = 0;
+  /// A layout finds only single values.
+  bool has_nested_fields_;
+  /// The tag of the object that was read last, if the job has no such type; and those that were warned of.
+  std::optional<std::string> other_type_;
+  std::set<std::string> other_types_;
 };
+
+/// Each message is an object, or a list of them.
+std::unique_ptr<MessageDecoder> make_json_message_decoder(std::vector<FieldReader> fields, std::string port);
 
 }  // namespace weir::detail::decoding

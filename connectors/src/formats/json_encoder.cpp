@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "formats/text_row_encoder.hpp"
+#include "weir/internal/nested_fields.hpp"
 
 namespace weir::detail::encoding {
 namespace {
@@ -31,7 +32,23 @@ struct JsonSyntax {
   static void append_any(const Field& field, const void* row, std::string& out) { append_json_value(field, row, out); }
 };
 
+class NestedJsonEncoder final : public RowByRowEncoder {
+ public:
+  explicit NestedJsonEncoder(const Schema& schema) : RowByRowEncoder(schema), whole_(as_one_record(schema, {})) {}
+
+  void append(const void* row, std::string& out) const override {
+    append_json_value(whole_, row, out, JsonMaps::as_objects);
+  }
+
+ private:
+  Field whole_;
+};
+
 }  // namespace
+
+std::unique_ptr<RowEncoder> make_nested_json_encoder(const Schema& schema) {
+  return std::make_unique<NestedJsonEncoder>(schema);
+}
 
 std::unique_ptr<RowEncoder> make_json_encoder(const Schema& schema) {
   return std::make_unique<TextRowEncoder<JsonSyntax>>(schema, JsonSyntax());

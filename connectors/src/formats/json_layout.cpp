@@ -108,8 +108,8 @@ JsonLayout::JsonLayout(std::string_view json, const ParsedJson& parsed) : texts_
     start = scalar.data() + scalar.size();
   }
   gaps_.emplace_back(std::string_view(start, json.data() + json.size()));
-  for (const auto& value : parsed.values) {
-    sources_.push_back(value && value->scalar ? *value->scalar : parsed.scalars.size());
+  for (const JsonValue* value : parsed.values) {
+    sources_.push_back(value != nullptr && value->is_single() ? value->ordinal : parsed.scalars.size());
   }
 }
 

@@ -27,7 +27,7 @@ class JsonLayout {
   /// Otherwise 0. It does not check that strings are UTF-8.
   std::size_t match(std::string_view padded);
 
-  /// After a match, and until the next call: as `ParsedJson::Value::text`, for the wanted name `index`. Empty if it is
+  /// After a match, and until the next call: as `JsonValue::text`, for the wanted name `index`. Empty if it is
   /// missing.
   [[nodiscard]] std::string_view value(std::size_t index) {
     const std::size_t source = sources_[index];

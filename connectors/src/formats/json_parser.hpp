@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "formats/block_decoder.hpp"
+#include "formats/json_value.hpp"
 
 namespace weir::detail::decoding {
 
@@ -16,18 +17,10 @@ inline constexpr std::size_t max_json_depth = 128;
 
 /// Its views last until the next `parse`, and no longer than the text.
 struct ParsedJson {
-  struct Value {
-    /// A string's content, or a number or a boolean as written. Empty for null.
-    std::string_view text;
-    /// An index into `scalars`; none for an object or a list, whose `text` is its first character.
-    std::optional<std::size_t> scalar;
-    std::size_t depth = 0;
-    /// As it is written.
-    std::string_view token{};
-  };
-
-  /// For each wanted name.
-  std::vector<std::optional<Value>> values;
+  /// The whole value first. An object has only the members that a wanted name leads into.
+  std::vector<JsonValue> tree;
+  /// For each wanted name: its value in `tree`, or null.
+  std::vector<const JsonValue*> values;
   /// The strings, numbers, booleans and nulls as written, in order; empty if there are very many.
   std::vector<std::string_view> scalars;
 };
@@ -35,14 +28,15 @@ struct ParsedJson {
 /// One for each thread.
 class JsonParser {
  public:
-  /// `a.b` names the field `b` of the object `a`, and `a.0` the first item of the list `a`, unless a field has that
-  /// very name.
+  /// Names are as `JsonValue::find` takes them, and an empty one is the whole object.
   explicit JsonParser(std::vector<std::string> wanted);
   ~JsonParser();
 
   /// Returns why `padded` is not one JSON object. What `repair_json` mends is a fault only in a wanted value.
   std::optional<std::string> parse(std::string_view padded);
   [[nodiscard]] const ParsedJson& parsed() const;
+  /// As `parse`, for a value of any kind, where the wanted name is the empty one. Null if `text` is not one value.
+  const JsonValue* parse_any(std::string_view text);
 
   /// The first few plain values in a good object. It ends the life of what was parsed.
   std::vector<NamedValue> list_values(std::string_view padded);

@@ -22,7 +22,7 @@ std::size_t JsonPaths::want(std::string name) {
 JsonPaths::Path JsonPaths::path_of(std::size_t wanted) {
   const std::string name = wanted_[wanted];
   Path path{.wanted = wanted, .parents = {}};
-  for (std::size_t dot = 0; (dot = name.find('.', dot + 1)) != std::string::npos;) {
+  for (std::size_t dot = 0; (dot = name.find('.', dot + 1)) < name.size() - 1 && !name.empty();) {
     path.parents.push_back(
         {want(name.substr(0, dot)), std::make_unique<JsonParser>(std::vector{name.substr(dot + 1)})});
   }
@@ -32,8 +32,8 @@ JsonPaths::Path JsonPaths::path_of(std::size_t wanted) {
 std::string_view JsonPaths::look_in(std::string_view json, JsonParser& parser) {
   inner_.assign(json);
   if (parser.parse(inner_.view())) return {};
-  const auto& value = parser.parsed().values[0];
-  return value && value->scalar ? value->text : std::string_view();
+  const JsonValue* const value = parser.parsed().values[0];
+  return value != nullptr ? value->text : std::string_view();
 }
 
 }  // namespace weir::detail::decoding

@@ -4,31 +4,12 @@
 
 #include "formats/json_decoder.hpp"
 #include "formats/json_encoder.hpp"
-#include "formats/line_message.hpp"
+#include "formats/json_schema.hpp"
 #include "formats/registry.hpp"
 
 namespace weir::detail {
 namespace decoding {
 namespace {
-
-class JsonMessageDecoder final : public MessageDecoder {
- public:
-  JsonMessageDecoder(std::vector<FieldReader> fields, std::string port)
-      : decoder_(std::move(fields), std::move(port)) {}
-
-  std::optional<std::string> decode(std::string_view message, void* record) override {
-    if (auto reason = copy_as_line(message, line_)) return reason;
-    return decoder_.decode_object(line_.view(), record);
-  }
-
-  void take_doubts(std::vector<Doubt>& out) override { decoder_.take_doubts(out); }
-
-  std::string original_json(std::string_view message) override { return minified_json(message_body(message)); }
-
- private:
-  JsonDecoder decoder_;
-  PaddedText line_;
-};
 
 /// The first object decides, with what follows it on its line. Nothing if the text ends too soon to tell.
 std::optional<Framing> find_json_framing(std::string_view text, bool whole) {
@@ -77,6 +58,8 @@ class JsonLinesFormat final : public RecordFormat {
   void read_options(PortOptions& options, FormatUse use) override {
     port_ = options.port();
     use_ = use;
+    if (use == FormatUse::file_output || use == FormatUse::message_output)
+      is_nested_ = options.flag("nested").value_or(false);
   }
 
   [[nodiscard]] std::size_t header_sample_bytes() const override { return std::size_t{1} << 10; }
@@ -99,15 +82,20 @@ class JsonLinesFormat final : public RecordFormat {
 
   [[nodiscard]] std::unique_ptr<MessageDecoder> make_message_decoder(
       const Schema& schema, const std::shared_ptr<const ValueRules>& rules) const override {
-    return std::make_unique<JsonMessageDecoder>(make_field_readers(schema, rules), port_);
+    return make_json_message_decoder(make_field_readers(schema, rules), port_);
   }
 
   [[nodiscard]] std::unique_ptr<RowEncoder> make_row_encoder(const Schema& schema) const override {
-    return encoding::make_json_encoder(schema);
+    return is_nested_ ? encoding::make_nested_json_encoder(schema) : encoding::make_json_encoder(schema);
+  }
+
+  [[nodiscard]] std::optional<SchemaText> describe_rows(const Schema& schema, const std::string& name) const override {
+    return SchemaText{"JSON", encoding::json_schema_of(schema, name, is_nested_)};
   }
 
  private:
   std::string port_;
+  bool is_nested_ = false;
   FormatUse use_ = FormatUse::file_input;
 };
 

@@ -8,22 +8,6 @@
 namespace weir::detail::decoding {
 namespace {
 
-std::string_view without_padding(std::string_view line) {
-  if (line.ends_with('\r')) line.remove_suffix(1);
-  return without_hole(line);
-}
-
-/// Calls `visit(line, place)` for each that is not blank.
-template <class Visit>
-void for_each_line(std::string_view text, const Visit& visit) {
-  std::uint32_t number = 0;
-  for (std::size_t offset = 0, size = 0; offset < text.size(); offset += size + 1, ++number) {
-    size = text.find('\n', offset) - offset;
-    const std::string_view line = without_padding(text.substr(offset, size));
-    if (line.find_first_not_of(" \t") != std::string_view::npos) visit(line, record_place(offset, size, number));
-  }
-}
-
 class LineDecoder final : public BlockDecoder {
  public:
   LineDecoder(std::vector<FieldReader> readers, std::vector<std::string> names, FieldColumns columns,

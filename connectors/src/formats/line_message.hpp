@@ -1,15 +1,10 @@
 // A message of a text format, as the line that the format's decoder expects. Belongs to one thread.
 #pragma once
 
-#include <fmt/format.h>
-
-#include <optional>
-#include <string>
 #include <string_view>
 
 #include "formats/padded_text.hpp"
 #include "formats/text.hpp"
-#include "weir/internal/formats.hpp"
 
 namespace weir::detail::decoding {
 
@@ -20,14 +15,10 @@ inline std::string_view message_body(std::string_view message) {
   return message;
 }
 
-/// Sets `line` to the body and a line end, or returns why the message is a bad record.
-inline std::optional<std::string> copy_as_line(std::string_view message, PaddedText& line) {
-  if (message.size() > max_record_bytes) {
-    return fmt::format("the message has {} bytes, over the limit of {} MiB", message.size(), max_record_bytes >> 20);
-  }
+/// Sets `line` to the body and a line end.
+inline void copy_as_line(std::string_view message, PaddedText& line) {
   line.assign(message_body(message));
   line.append("\n");
-  return std::nullopt;
 }
 
 }  // namespace weir::detail::decoding

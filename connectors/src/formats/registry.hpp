@@ -13,9 +13,13 @@ std::unique_ptr<RecordFormat> make_tsv_format();
 std::unique_ptr<RecordFormat> make_jsonl_format();
 std::unique_ptr<RecordFormat> make_access_format();
 std::unique_ptr<RecordFormat> make_lines_format();
+std::unique_ptr<RecordFormat> make_encoded_lines_format();
+std::unique_ptr<RecordFormat> make_avro_format();
+std::unique_ptr<RecordFormat> make_protobuf_format();
 
 /// In the order in which messages list them.
-inline constexpr std::array format_makers{make_csv_format, make_tsv_format, make_jsonl_format, make_access_format,
-                                          make_lines_format};
+inline constexpr std::array format_makers{make_csv_format,    make_tsv_format,     make_jsonl_format,
+                                          make_access_format, make_lines_format,   make_encoded_lines_format,
+                                          make_avro_format,   make_protobuf_format};
 
 }  // namespace weir::detail

@@ -44,7 +44,7 @@ class TextRowEncoder final : public RowEncoder {
       column.field = field;
       column.prefix = syntax.prefix(field, &field == schema.fields.data());
       column.prefix.copy(column.prefix_bytes.data(), column.prefix_bytes.size());
-      if (field.type == FieldType::json || column.prefix.size() > Syntax::prefix_room) continue;
+      if (!field.is_plain() || column.prefix.size() > Syntax::prefix_room) continue;
       column.write = with_field_type(field.type, [&]<class T>(std::type_identity<T>) {
         return field.optional ? &TextRowEncoder::write_column<std::optional<T>> : &TextRowEncoder::write_column<T>;
       });

@@ -112,6 +112,7 @@ std::string_view postgres_type_name(FieldType type) {
       return "jsonb";
     case FieldType::text:
     case FieldType::change:
+    case FieldType::named:
       break;
   }
   return "text";

@@ -57,6 +57,12 @@ class CellWriter {
       write_json(field, record);
       return;
     }
+    if (field.type == FieldType::named) {
+      const bool present = append_field_text(field, record, scratch_.erase());
+      put(out_, present);
+      if (present) put_text(out_, scratch_);
+      return;
+    }
     with_field_type(field.type, [&]<class T>(std::type_identity<T>) {
       const T* value = field_value<T>(field, record);
       put(out_, value != nullptr);
@@ -168,6 +174,7 @@ CellKind cell_kind(FieldType type) {
       return CellKind::real;
     case FieldType::text:
     case FieldType::change:
+    case FieldType::named:
     case FieldType::json:
       return CellKind::text;
     case FieldType::time:

@@ -5,13 +5,16 @@
 #include <algorithm>
 #include <utility>
 
+#include "weir/internal/nested_fields.hpp"
+
 namespace weir::detail::sql {
 
 TableDefinition::TableDefinition(const Schema& schema) {
   for (const Field& field : schema.fields) {
     if (field.type == FieldType::change && !change && !schema.key_fields.empty()) change = columns.size();
-    columns.push_back(
-        {.name = field.name, .type = field.type, .nullable = field.optional || field.type == FieldType::json});
+    columns.push_back({.name = field.name,
+                       .type = field.type == FieldType::named ? FieldType::text : field.type,
+                       .nullable = may_be_absent(field) || field.type == FieldType::json});
   }
   for (const std::size_t index : schema.key_fields) {
     if (!std::exchange(columns.at(index).in_key, true)) key.push_back(index);

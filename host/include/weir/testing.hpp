@@ -9,11 +9,13 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "weir/detail/graph.hpp"
 #include "weir/detail/schema_of.hpp"
 #include "weir/error.hpp"
+#include "weir/message.hpp"
 
 namespace weir::testing {
 
@@ -42,13 +44,20 @@ class Harness {
   explicit Harness(detail::JobDefinition job, HarnessOptions options = {});
   ~Harness();
 
-  /// The watermark follows, by the input's delay.
+  /// The watermark follows, by the input's delay. On an input of several types, `T` has one's name or a tag field. The
+  /// job's own decoder is left out.
   template <detail::RecordType T>
   void feed(const std::string& input, const T& record, std::size_t partition = 0) {
-    feed_record(input, detail::schema_of<T>(), &record, partition);
+    feed_record(input, detail::schema_of<T>(), detail::type_name_of<T>(), &record, partition);
+  }
+  template <detail::RecordType... Types>
+  void feed(const std::string& input, const std::variant<Types...>& record, std::size_t partition = 0) {
+    std::visit([&](const auto& choice) { feed(input, choice, partition); }, record);
   }
   /// One line of JSON Lines.
   void feed_json(const std::string& input, std::string json, std::size_t partition = 0);
+  /// As from a topic of JSON, through the job's own decoder if it has one. A bad one goes to the output `rejected`.
+  void feed_message(const std::string& input, Message message, std::size_t partition = 0);
   /// Raises the watermark of one partition, or of all.
   void advance_watermark(const std::string& input, Time watermark, std::optional<std::size_t> partition = std::nullopt);
   /// Lets wall-clock time pass with no records, for processing time and `idle`.
@@ -67,6 +76,8 @@ class Harness {
   }
   /// The same, each as a JSON object.
   [[nodiscard]] const std::vector<std::string>& json(const std::string& output) const;
+  /// The same as a topic of JSON would get them, after the job's own encoder if it has one.
+  [[nodiscard]] const std::vector<Message>& messages(const std::string& output) const;
   [[nodiscard]] const std::vector<LateRecord>& late() const;
 
   /// Does all that was done so far again, with several numbers of workers and with a restart after every call, and
@@ -76,7 +87,8 @@ class Harness {
   void check_same_on_every_run() const;
 
  private:
-  void feed_record(const std::string& input, detail::Schema schema, const void* record, std::size_t partition);
+  void feed_record(const std::string& input, detail::Schema schema, std::string_view type_name, const void* record,
+                   std::size_t partition);
   void read_rows(const std::string& output, const detail::Schema& schema, void* records) const;
 
   class Impl;

@@ -121,6 +121,8 @@ class Binder {
   }
 
   void bind_input(InputSpec& input) {
+    // The job's decoder gets every line, so a file's name need not tell a format.
+    if (input.schema.decoder && inputs_.contains(input.name)) settings_[input.name].try_emplace("format", "jsonl");
     auto& options = options_of(input.name);
     plan_.tuning.push_back(read_tuning(options));
     const auto bound = inputs_.find(input.name);

@@ -4,10 +4,33 @@
 
 #include "testing/scripted_run.hpp"
 #include "weir/internal/formats.hpp"
+#include "weir/internal/nested_fields.hpp"
 
 namespace weir::testing {
 
 using detail::ScriptedRun;
+
+namespace {
+
+/// Adds to `object` the tag of the input's type that has this name, unless the record has a field for it.
+void add_tag(const detail::InputSpec& input, const detail::Schema& record, std::string_view type_name,
+             std::string& object) {
+  const detail::NestedType& variant = input.schema.fields[0].nested();
+  const auto found = std::ranges::find(
+      variant.parts, type_name, [](const detail::Field& choice) -> std::string_view { return choice.nested().name; });
+  if (std::ranges::count(record.fields, variant.tag, &detail::Field::name) > 0) return;
+  if (found == variant.parts.end()) {
+    throw UsageError(fmt::format("input '{}' has no type {}: feed one of its own, or a record with the field '{}'",
+                                 input.name, type_name, variant.tag));
+  }
+  object.back() = ',';
+  detail::append_json_string(variant.tag, object);
+  object += ':';
+  detail::append_json_string(found->name, object);
+  object += '}';
+}
+
+}  // namespace
 
 class Harness::Impl {
  public:
@@ -24,6 +47,13 @@ class Harness::Impl {
   void perform(Action action) {
     action.perform(run_);
     script_.push_back(std::move(action));
+  }
+
+  void feed(const std::string& input, std::size_t partition, detail::ScriptedMessage message) {
+    perform({[input, partition, message = std::move(message)](ScriptedRun& run) {
+      run.queues(input, partition).front().messages.push_back(message);
+      run.settle();
+    }});
   }
 
   /// `workers` is cycled through, with a restart at each change.
@@ -82,22 +112,24 @@ Harness::Harness(detail::JobDefinition job, HarnessOptions options)
     : impl_(std::make_unique<Impl>(std::move(job), std::move(options))) {}
 Harness::~Harness() = default;
 
-void Harness::feed_record(const std::string& input, detail::Schema schema, const void* record, std::size_t partition) {
-  const detail::Settings& columns = impl_->run().input(input).columns;
-  for (detail::Field& field : schema.fields) {
-    const auto renamed = std::ranges::find(columns, field.name, &detail::Settings::value_type::first);
-    if (renamed != columns.end() && !renamed->second.empty()) field.name = renamed->second;
-  }
+void Harness::feed_record(const std::string& input, detail::Schema schema, std::string_view type_name,
+                          const void* record, std::size_t partition) {
+  const detail::InputSpec& spec = impl_->run().input(input);
+  detail::Settings columns = spec.columns;
+  std::erase_if(columns, [](const auto& column) { return column.second.empty(); });
+  rename_fields(schema.fields, columns);
   std::string line;
   append_json_record(schema, record, line);
-  feed_json(input, std::move(line), partition);
+  if (has_several_types(spec.schema)) add_tag(spec, schema, type_name, line);
+  impl_->feed(input, partition, {.message = {.value = std::move(line)}, .is_decoded = true});
 }
 
 void Harness::feed_json(const std::string& input, std::string json, std::size_t partition) {
-  impl_->perform({[input, partition, line = std::move(json)](ScriptedRun& run) {
-    run.queues(input, partition).front().lines.push_back(line);
-    run.settle();
-  }});
+  impl_->feed(input, partition, {.message = {.value = std::move(json)}});
+}
+
+void Harness::feed_message(const std::string& input, Message message, std::size_t partition) {
+  impl_->feed(input, partition, {.message = std::move(message), .may_be_bad = true});
 }
 
 void Harness::advance_watermark(const std::string& input, Time watermark, std::optional<std::size_t> partition) {
@@ -118,6 +150,9 @@ void Harness::finish() { impl_->perform({&ScriptedRun::finish}); }
 const std::vector<std::string>& Harness::json(const std::string& output) const {
   return impl_->run().rows.at(impl_->run().output(output).name);
 }
+const std::vector<Message>& Harness::messages(const std::string& output) const {
+  return impl_->run().messages.at(impl_->run().output(output).name);
+}
 const std::vector<LateRecord>& Harness::late() const { return impl_->run().late; }
 
 void Harness::read_rows(const std::string& output, const detail::Schema& schema, void* records) const {
@@ -127,18 +162,15 @@ void Harness::read_rows(const std::string& output, const detail::Schema& schema,
       throw UsageError(
           fmt::format("output '{}' has no column '{}'; it has {}", output, field.name, fmt::join(columns, ", ")));
     }
-    if (field.type == detail::FieldType::json) {
-      throw UsageError(
-          fmt::format("the column '{}' holds a list or a record: read output '{}' with json()", field.name, output));
-    }
   }
   detail::PortOptions defaults(output);
   const auto decoder = detail::FormatRegistry(detail::FormatUse::message_input)
                            .named("jsonl")
                            ->make_message_decoder(schema, read_value_rules(defaults));
+  detail::decoding::BlockOutput decoded;
   auto* record = static_cast<std::byte*>(records);
   for (const std::string& line : json(output)) {
-    if (const auto reason = decoder->decode(line, record))
+    if (const auto reason = decode_one_record(*decoder, line, record, decoded))
       throw UsageError(fmt::format("output '{}': {}", output, *reason));
     record += schema.stride;
   }

@@ -5,85 +5,10 @@
 #include <algorithm>
 
 #include "weir/internal/field_access.hpp"
-#include "weir/internal/formats.hpp"
+#include "weir/internal/message_maker.hpp"
 
 namespace weir::detail {
 namespace {
-
-class ScriptedChunk final : public Chunk {
- public:
-  explicit ScriptedChunk(const Schema& schema) {
-    PortOptions defaults("");
-    decoder_ = FormatRegistry(FormatUse::message_input)
-                   .named("jsonl")
-                   ->make_message_decoder(schema, read_value_rules(defaults));
-  }
-
-  void decode(Decoded& out) override {
-    if (auto reason = decoder_->decode(line, out.records.reserve(1)))
-      throw Error(fmt::format("{}: {}", place, *reason));
-    out.count = 1;
-  }
-  [[nodiscard]] std::string where(std::size_t /*index*/) override { return place; }
-  [[nodiscard]] std::string text(std::size_t /*index*/) override { return line; }
-  [[nodiscard]] std::string original_json(std::size_t /*index*/) override { return line; }
-
-  std::string line;
-  std::string place;
-
- private:
-  std::unique_ptr<MessageDecoder> decoder_;
-};
-
-class ScriptedPartition final : public Partition {
- public:
-  ScriptedPartition(std::string input, std::uint32_t number, ScriptedQueue& queue)
-      : input_(std::move(input)), number_(number), queue_(queue) {}
-
-  [[nodiscard]] std::uint32_t number() const override { return number_; }
-  [[nodiscard]] std::string name() const override { return fmt::format("{}[{}]", input_, number_); }
-  // The queue outlives a restart, and is always empty at one.
-  [[nodiscard]] std::string position() override { return {}; }
-
-  Taken take(Chunk& erased, std::size_t /*max_records*/) override {
-    if (queue_.lines.empty())
-      return {queue_.ended ? Poll::ended : Poll::caught_up, 0, std::exchange(queue_.watermark, {})};
-    auto& chunk = static_cast<ScriptedChunk&>(erased);
-    chunk.line = std::move(queue_.lines.front());
-    chunk.place = fmt::format("{}:{}", name(), ++queue_.delivered);
-    queue_.lines.pop_front();
-    return {Poll::records, 1};
-  }
-
- private:
-  std::string input_;
-  std::uint32_t number_;
-  ScriptedQueue& queue_;
-};
-
-class ScriptedSource final : public Source {
- public:
-  ScriptedSource(std::vector<ScriptedQueue>& queues, std::vector<std::function<void()>>& wakes)
-      : queues_(queues), wakes_(wakes) {}
-
-  [[nodiscard]] SourceTraits traits() const override { return {}; }
-  std::unique_ptr<Chunk> make_chunk() override { return std::make_unique<ScriptedChunk>(schema_); }
-
-  Partitions open(const SourceStart& start) override {
-    schema_ = start.port.schema;
-    wakes_.push_back(start.wake);
-    Partitions partitions;
-    for (std::uint32_t number = 0; number < queues_.size(); ++number) {
-      partitions.push_back(std::make_unique<ScriptedPartition>(start.port.name, number, queues_[number]));
-    }
-    return partitions;
-  }
-
- private:
-  std::vector<ScriptedQueue>& queues_;
-  std::vector<std::function<void()>>& wakes_;
-  Schema schema_;
-};
 
 /// Sees each row as it is made, and so has nothing to commit.
 class WatchingSink final : public Sink {
@@ -103,6 +28,12 @@ class WatchingSink final : public Sink {
   Watch watch_;
   Schema schema_;
 };
+
+std::shared_ptr<const MessageMaker> make_message_maker(const OutputSpec& output) {
+  Port port;
+  port.schema = output.schema;
+  return std::make_shared<const MessageMaker>(port, FormatRegistry(FormatUse::message_output).named("jsonl"));
+}
 
 testing::LateRecord late_record(const Schema& schema, const void* row) {
   const auto field = [&](const char* name) -> const Field& {
@@ -156,15 +87,17 @@ void ScriptedRun::start(unsigned workers) {
   Plan plan;
   plan.graph = build_graph(job_, options_.params);
   for (InputSpec& spec : plan.graph.inputs) {
-    spec.source = std::make_shared<ScriptedSource>(queues_.try_emplace(spec.name, 1).first->second, wakes_);
+    spec.source = make_scripted_source(queues_.try_emplace(spec.name, 1).first->second, wakes_);
     plan.tuning.emplace_back().max_future = Duration::max();
   }
   for (OutputSpec& spec : plan.graph.outputs) {
     spec.sink = std::make_shared<WatchingSink>(
-        [this, &lines = rows[spec.name], &keys = keys_[spec.name], is_late = spec.kind == OutputKind::late](
-            const Schema& schema, const void* row) {
+        [this, &lines = rows[spec.name], &keys = keys_[spec.name], &made = messages[spec.name],
+         maker = make_message_maker(spec),
+         is_late = spec.kind == OutputKind::late](const Schema& schema, const void* row) {
           append_json_record(schema, row, lines.emplace_back());
           if (!schema.key_fields.empty()) keys.push_back(key_of(schema, row));
+          maker->make(row, {}, made.emplace_back());
           if (is_late) late.push_back(late_record(schema, row));
         });
   }

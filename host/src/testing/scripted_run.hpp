@@ -1,21 +1,13 @@
 // A job that one thread steps by hand, with its inputs, outputs, clock and checkpoints in memory.
 #pragma once
 
-#include <deque>
 #include <map>
 
+#include "testing/scripted_source.hpp"
 #include "weir/internal/execution.hpp"
 #include "weir/testing.hpp"
 
 namespace weir::detail {
-
-/// What a partition of a scripted input has yet to deliver.
-struct ScriptedQueue {
-  std::deque<std::string> lines;
-  std::optional<Time> watermark;
-  std::uint64_t delivered = 0;
-  bool ended = false;
-};
 
 class ScriptedRun {
  public:
@@ -39,6 +31,7 @@ class ScriptedRun {
 
   /// By output, as JSON.
   std::map<std::string, std::vector<std::string>> rows;
+  std::map<std::string, std::vector<Message>> messages;
   std::vector<testing::LateRecord> late;
 
  private:

@@ -12,10 +12,12 @@
 #include <utility>
 #include <vector>
 
-#include "weir/detail/custom_source.hpp"
+#include "weir/detail/input_spec_of.hpp"
 #include "weir/detail/parameters.hpp"
 #include "weir/detail/plugin.hpp"
 #include "weir/error.hpp"
+#include "weir/json.hpp"
+#include "weir/message.hpp"
 #include "weir/metrics.hpp"
 #include "weir/stream.hpp"
 
@@ -29,6 +31,10 @@ struct InputOptions {
   std::optional<Duration> idle{};
   /// (field, column), for fields that are read from a column of another name. An empty column is not read.
   std::vector<std::pair<std::string, std::string>> columns{};
+  /// For a std::variant of records: the field that says which each is. Records of other types are skipped.
+  std::string tag = "type";
+  /// What that field holds for each of the variant's types, in order. By default, their names.
+  std::vector<std::string> tags{};
 };
 
 /// Where an input's records get their time: a field, or `weir::processing_time`.
@@ -70,18 +76,8 @@ class Job {
   template <class T>
   Stream<T> input(std::string name, EventTime<T> time, InputOptions options = {},
                   std::unique_ptr<Source<T>> source = nullptr) {
-    if constexpr (detail::RecordType<T>) {
-      detail::InputSpec spec{std::move(name), detail::schema_of<T>(), std::move(options.columns),
-                             options.delay,   options.idle,           detail::RecordBufferOf<T>::make,
-                             nullptr};
-      if (source)
-        spec.source = detail::adapt_source(
-            std::unique_ptr<detail::ErasedSource>(new detail::CustomSource<T>(std::move(source))), spec.schema);
-      const T sample{};
-      std::optional<std::size_t> offset;
-      if (time != nullptr)
-        offset = reinterpret_cast<const std::byte*>(&(sample.*time)) - reinterpret_cast<const std::byte*>(&sample);
-      return Stream<T>(detail::add_input(graph_, std::move(spec), offset));
+    if constexpr (detail::is_input_type<T>) {
+      return add_input<T>(std::move(name), time, std::move(options), std::move(source));
     } else {
       static_assert(detail::never<T>,
                     "weir: an input's type needs its fields named: add WEIR_RECORD(Type, field, ...) after the struct");
@@ -89,11 +85,60 @@ class Job {
     }
   }
 
+  /// The same, where `time` may also be a function of the record, and in place of a source there may be a decoder: a
+  /// function of a `const weir::InputMessage&` that returns a record, an optional one or a std::vector of them.
+  template <class T, class TimeOf, class Reader = std::nullptr_t>
+    requires(!std::is_convertible_v<TimeOf, EventTime<T>> || !std::is_convertible_v<Reader, std::unique_ptr<Source<T>>>)
+  Stream<T> input(std::string name, TimeOf time, InputOptions options = {}, Reader reader = nullptr) {
+    if constexpr (!detail::is_input_type<T>) {
+      static_assert(
+          detail::never<T>,
+          "weir: an input's type needs its fields named: add WEIR_RECORD(Type, field, ...) after each struct");
+    } else if constexpr (!std::is_convertible_v<TimeOf, EventTime<T>> && !detail::TimeFunction<TimeOf, T>) {
+      static_assert(detail::never<T>,
+                    "weir: an input's time is a weir::Time field, or a function like [](const auto& record) { return "
+                    "record.time; }");
+    } else if constexpr (!std::is_convertible_v<Reader, std::unique_ptr<Source<T>>> && !detail::DecoderOf<Reader, T>) {
+      static_assert(detail::never<T>,
+                    "weir: a decoder is a function like [](const weir::InputMessage& message) { return Record{...}; }, "
+                    "not mutable");
+    } else {
+      return add_input<T>(std::move(name), std::move(time), std::move(options), std::move(reader));
+    }
+    return Stream<T>({});
+  }
+
   /// `name` is lower-case letters, digits and `_`.
   Counter counter(std::string name, std::string help);
   Gauge gauge(std::string name, std::string help);
 
  private:
+  template <class T, class TimeOf, class Reader>
+  Stream<T> add_input(std::string name, TimeOf time, InputOptions options, [[maybe_unused]] Reader reader) {
+    detail::InputSpec spec{std::move(name),
+                           detail::input_schema_of<T>(),
+                           std::move(options.columns),
+                           options.delay,
+                           options.idle,
+                           detail::RecordBufferOf<T>::make,
+                           nullptr};
+    if constexpr (!std::is_convertible_v<Reader, std::unique_ptr<Source<T>>>) {
+      spec.schema.decoder = detail::erase_decoder<T>(std::move(reader));
+    } else if (std::unique_ptr<Source<T>> source = std::move(reader)) {
+      spec.source = detail::adapt_source(
+          std::unique_ptr<detail::ErasedSource>(new detail::CustomSource<T>(std::move(source))), spec.schema);
+    }
+    std::optional<std::size_t> offset;
+    if constexpr (!std::is_convertible_v<TimeOf, EventTime<T>>) {
+      spec.find_times = detail::erase_time_function<T>(std::move(time));
+    } else if (const EventTime<T> field = time; field != nullptr) {
+      const T sample{};
+      offset = reinterpret_cast<const std::byte*>(&(sample.*field)) - reinterpret_cast<const std::byte*>(&sample);
+    }
+    detail::set_tags(spec, options.tag, options.tags);
+    return Stream<T>(detail::add_input(graph_, std::move(spec), offset));
+  }
+
   template <class T>
   std::optional<T> read(detail::ParamSpec spec) {
     spec.type = detail::parameter_type_name<T>();

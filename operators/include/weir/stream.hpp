@@ -20,6 +20,7 @@
 #include "weir/detail/stateless_steps.hpp"
 #include "weir/detail/storable.hpp"
 #include "weir/detail/window_schema.hpp"
+#include "weir/message.hpp"
 
 namespace weir {
 
@@ -80,6 +81,20 @@ class Stream {
     }
   }
 
+  /// Of a stream of std::variant: the records that hold a `Choice`, as that.
+  template <class Choice>
+  [[nodiscard]] Stream<Choice> only() const {
+    if constexpr (detail::is_choice_of<Choice, T>) {
+      return flat_map<Choice>([](const T& record, Emit<Choice>& emit) {
+        if (const Choice* held = std::get_if<Choice>(&record)) emit(*held);
+      });
+    } else {
+      static_assert(detail::never<Choice>,
+                    "weir: only<Type> is for a stream of std::variant, and names one of its types");
+      return Stream<Choice>(link_);
+    }
+  }
+
   /// The records of both.
   [[nodiscard]] Stream merge(const Stream& other) const { return Stream(detail::add_merge(link_, other.link_)); }
 
@@ -112,7 +127,7 @@ class Stream {
   /// Declares an output, which the command line binds to a place. The job's first goes to standard output by default.
   void output(std::string name, const OutputOptions& options = {}) const {
     if constexpr (detail::is_storable<T>()) {
-      add_output(std::move(name), options, nullptr);
+      detail::add_output(link_, std::move(name), schema(), options.key, nullptr);
     } else {
       static_assert(
           detail::never<T>,
@@ -120,9 +135,28 @@ class Stream {
     }
   }
 
+  /// The same with an encoder: `encoder(const T&, weir::Message&)` gets each message as weir would write it, and may
+  /// change any part. Many workers call it at once.
+  template <class Encoder>
+  void output(std::string name, const OutputOptions& options, Encoder encoder) const {
+    if constexpr (!detail::is_storable<T>()) {
+      output(std::move(name), options);
+    } else if constexpr (std::is_invocable_v<const Encoder&, const T&, Message&>) {
+      detail::Schema encoded = schema();
+      encoded.encoder = [encoder = std::move(encoder)](const void* row, Message& message) {
+        encoder(*static_cast<const T*>(row), message);
+      };
+      detail::add_output(link_, std::move(name), std::move(encoded), options.key, nullptr);
+    } else {
+      static_assert(
+          detail::never<Encoder>,
+          "weir: an encoder is a function like [](const Row& row, weir::Message& message) { ... }, not mutable");
+    }
+  }
+
   /// An output that goes to the job's own sink, unless the command line binds it elsewhere.
   void output(std::string name, std::unique_ptr<Sink<T>> sink) const {
-    add_output(std::move(name), {}, std::make_shared<detail::CustomSink<T>>(std::move(sink)));
+    detail::add_output(link_, std::move(name), schema(), {}, std::make_shared<detail::CustomSink<T>>(std::move(sink)));
   }
 
  private:
@@ -133,10 +167,7 @@ class Stream {
     return detail::add_step(link_, kind, new detail::StepFactoryOf<Kind, Function>(std::move(function)), same_type);
   }
 
-  void add_output(std::string name, const OutputOptions& options, std::shared_ptr<detail::Sink> sink) const {
-    detail::add_output(link_, std::move(name), link_.schema ? *link_.schema : detail::schema_of<T>(), options.key,
-                       std::move(sink));
-  }
+  [[nodiscard]] detail::Schema schema() const { return link_.schema ? *link_.schema : detail::schema_of<T>(); }
 
   detail::Link link_;
 };

@@ -1,7 +1,9 @@
-// Names a struct's fields for CSV, JSON, SQL and checkpoints. Declarations only: nothing here holds state.
+// Names a struct's fields, or an enum's values, for inputs, outputs and checkpoints. Declarations only: nothing here
+// holds state.
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "weir/detail/reflection.hpp"
 
@@ -10,6 +12,14 @@
 #define WEIR_RECORD(Type, ...)                                                        \
   [[maybe_unused]] constexpr auto weir_fields(::weir::detail::Tag<Type> /*record*/) { \
     return ::std::tuple{WEIR_DETAIL_EXPAND(WEIR_DETAIL_MEMBERS(Type, __VA_ARGS__))};  \
+  }
+
+/// Write it after the enum, in the same namespace: `WEIR_ENUM(Status, paid, pending, cancelled)`. Inputs and outputs
+/// then have its values by name. Checkpoints hold their numbers.
+#define WEIR_ENUM(Type, ...)                                                                                       \
+  [[maybe_unused]] constexpr auto weir_enumerators(::weir::detail::Tag<Type> /*enumeration*/) {                    \
+    return ::std::pair{::std::string_view(#Type), ::std::to_array<::weir::detail::Enumerator>({WEIR_DETAIL_EXPAND( \
+                                                      WEIR_DETAIL_ENUMERATORS(Type, __VA_ARGS__))})};              \
   }
 
 namespace weir {

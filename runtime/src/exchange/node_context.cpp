@@ -52,11 +52,12 @@ void NodeContext::report_late(const Stamp& stamp, OriginalRecord record) {
   if (!write_late_) return;
   const Graph& graph = job_.graph();
   const std::size_t input = stamp.place.partition >> partition_bits;
-  const LateRow row{input < graph.inputs.size() ? graph.inputs[input].name : "",
-                    std::move(record.where),
-                    graph.nodes[node_].name,
-                    stamp.watermark,
-                    {std::move(record.json)}};
+  LateRow row{input < graph.inputs.size() ? graph.inputs[input].name : "",
+              std::move(record.where),
+              graph.nodes[node_].name,
+              stamp.watermark,
+              {}};
+  if (!record.json.empty()) JsonAccess::text_of(row.record) = std::move(record.json);
   const Meta meta{stamp.watermark, stamp};
   write_late_({reinterpret_cast<const std::byte*>(&row), &meta, 1});
 }

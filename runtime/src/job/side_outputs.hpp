@@ -13,7 +13,7 @@ struct LateRow {
   std::string where;
   std::string operator_name;
   Time watermark;
-  RawJson record;
+  Json record;
 };
 WEIR_RECORD(LateRow, input, where, operator_name, watermark, record)
 

@@ -14,21 +14,34 @@ ChunkReader::ChunkReader(const Input& input, const Clock& clock, DisorderMetrics
       records_(input.spec.make_records()),
       decoded_{*records_, 0, {}, {}},
       stride_(input.spec.schema.stride),
-      time_offset_(input.rules.by_clock ? 0 : input.spec.schema.fields[*input.spec.schema.time_field].offset) {}
+      time_stride_(input.spec.find_times ? sizeof(Time) : stride_),
+      find_times_(input.spec.find_times) {}
 
 ChunkSummary ChunkReader::decode(const Taken& taken) {
   decoded_.count = 0;
   decoded_.bad.clear();
   decoded_.sent_at.clear();
+  decoded_.skipped = 0;
   skipped_.clear();
   if (taken.poll == Poll::records) chunk_->decode(decoded_);
   data_ = records_->reserve(decoded_.count);
-  const std::size_t records = decoded_.count + decoded_.bad.size();
+  const std::size_t records = decoded_.count + decoded_.bad.size() + decoded_.skipped;
   const Time newest = input_.rules.by_clock || decoded_.count == 0 ? minus_infinity : check_times();
   return {decoded_.count, records, decoded_.bad.size(), newest, taken.watermark};
 }
 
+void ChunkReader::locate_times() {
+  if (const Schema& schema = input_.spec.schema; schema.time_field) {
+    times_ = data_ + schema.fields[*schema.time_field].offset;
+    return;
+  }
+  found_times_.resize(decoded_.count);
+  find_times_(data_, decoded_.count, found_times_.data());
+  times_ = reinterpret_cast<const std::byte*>(found_times_.data());
+}
+
 Time ChunkReader::check_times() {
+  locate_times();
   // Unsigned, so that a time before the range shows as one far beyond it. Two maxima halve the chain of dependencies.
   const auto offset = [&](std::size_t i) {
     return static_cast<std::uint64_t>(time_of(i).time_since_epoch().count()) -
@@ -52,7 +65,9 @@ Time ChunkReader::check_times() {
 }
 
 Time ChunkReader::reject_wrong_times(Time now) {
-  const std::string& field = input_.spec.schema.fields[*input_.spec.schema.time_field].name;
+  const Schema& schema = input_.spec.schema;
+  const std::string field =
+      schema.time_field ? fmt::format("field '{}'", schema.fields[*schema.time_field].name) : "the event time";
   const std::optional<Duration> max_future = input_.rules.max_future;
   Time newest = minus_infinity;
   for (std::size_t i = 0; i < decoded_.count; ++i) {
@@ -60,13 +75,12 @@ Time ChunkReader::reject_wrong_times(Time now) {
     const Time reference = decoded_.sent_at.empty() ? now : std::min(now, decoded_.sent_at[i]);
     std::string reason;
     if (time < earliest_time || time > latest_time) {
-      reason = fmt::format("field '{}': found {} microseconds from 1970, expected a time in the years 1 to 9999", field,
+      reason = fmt::format("{}: found {} microseconds from 1970, expected a time in the years 1 to 9999", field,
                            time.time_since_epoch().count());
     } else if (max_future && time > reference + *max_future) {
-      reason =
-          fmt::format("field '{}': found {}, expected a time at most {} ahead of {} (--set {}.max_future changes this)",
-                      field, format_time(time), format_duration(*max_future),
-                      reference == now ? "the clock" : "the message's own timestamp", input_.spec.name);
+      reason = fmt::format("{}: found {}, expected a time at most {} ahead of {} (--set {}.max_future changes this)",
+                           field, format_time(time), format_duration(*max_future),
+                           reference == now ? "the clock" : "the message's own timestamp", input_.spec.name);
     } else {
       newest = std::max(newest, time);
       continue;
@@ -131,8 +145,8 @@ void ChunkReader::survey_batch() {
   }
 
   DisorderMetrics& disorder = disorder_;
-  const std::byte* field = data_ + batch_.first * stride_ + time_offset_;
-  const std::size_t stride = stride_;
+  const std::byte* field = times_ + batch_.first * time_stride_;
+  const std::size_t stride = time_stride_;
   const std::size_t count = batch_.count;
   Duration worst{};
   std::uint64_t total = 0;
@@ -167,8 +181,8 @@ const Meta* ChunkReader::stamp_records() {
   }
 
   const Duration lag = delay();
-  const std::byte* field = data_ + batch_.first * stride_ + time_offset_;
-  const std::size_t stride = stride_;
+  const std::byte* field = times_ + batch_.first * time_stride_;
+  const std::size_t stride = time_stride_;
   for (Meta& meta : batch) {
     const Time time = *reinterpret_cast<const Time*>(field);
     field += stride;

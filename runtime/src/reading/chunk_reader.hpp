@@ -40,8 +40,9 @@ class ChunkReader final : public Origin {
   };
 
   [[nodiscard]] Time time_of(std::size_t index) const {
-    return *reinterpret_cast<const Time*>(data_ + index * stride_ + time_offset_);
+    return *reinterpret_cast<const Time*>(times_ + index * time_stride_);
   }
+  void locate_times();
   Time check_times();
   Time reject_wrong_times(Time now);
   [[nodiscard]] Duration delay() const;
@@ -56,7 +57,11 @@ class ChunkReader final : public Origin {
   Decoded decoded_;
   const std::byte* data_ = nullptr;
   std::size_t stride_;
-  std::size_t time_offset_;
+  /// The first record's event time: in the record, or in `found_times_`.
+  const std::byte* times_ = nullptr;
+  std::size_t time_stride_;
+  decltype(InputSpec::find_times) find_times_;
+  std::vector<Time> found_times_;
   /// The indexes of decoded records whose time is wrong, ascending.
   std::vector<std::size_t> skipped_;
   std::uint64_t first_position_ = 0;

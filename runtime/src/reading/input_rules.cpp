@@ -14,7 +14,7 @@ InputRules::InputRules(const Plan& plan, std::size_t input) {
   const InputTuning& tuning = plan.tuning[input];
   const SourceTraits traits = spec.source->traits();
   const std::optional<Duration> chosen_delay = tuning.delay ? tuning.delay : spec.delay;
-  by_clock = !spec.schema.time_field;
+  by_clock = !spec.has_event_time();
   held = plan.recount || (!by_clock && !chosen_delay && traits.finite_files);
   endless = traits.endless;
   live = traits.live;

@@ -6,7 +6,9 @@
 
 #include "weir/detail/schema.hpp"
 #include "weir/internal/field_access.hpp"
+#include "weir/internal/nested_fields.hpp"
 #include "weir/internal/value_text.hpp"
+#include "weir/json.hpp"
 
 namespace weir::detail {
 namespace {
@@ -76,6 +78,83 @@ void append_json_escape(unsigned char byte, std::string& out) {
   }
 }
 
+/// False if it is absent. A value with no name is its number.
+bool append_enumerator(const NestedType& type, const void* value, std::string& out) {
+  if (type.kind == NestedType::Kind::optional) {
+    value = type.chosen(value).value;
+    return value != nullptr && append_enumerator(type.parts[0].nested(), value, out);
+  }
+  const std::string_view name = enumerator_name(type, value);
+  name.empty() ? append_plain(type.number(value), out) : void(out += name);
+  return true;
+}
+
+/// A record's parts as an object, or those of a tuple or of a map's item as a list.
+void append_json_parts(const NestedType& type, const void* value, std::string& out, JsonMaps maps) {
+  const bool has_names = type.kind == NestedType::Kind::record;
+  out += has_names ? '{' : '[';
+  for (const Field& part : type.parts) {
+    if (&part != type.parts.data()) out += ',';
+    if (has_names) {
+      append_json_string(part.name, out);
+      out += ':';
+    }
+    append_json_value(part, value, out, maps);
+  }
+  out += has_names ? '}' : ']';
+}
+
+void append_json_items(const NestedType& type, const void* value, std::string& out, JsonMaps maps) {
+  const bool is_map = type.kind == NestedType::Kind::map;
+  const bool has_names = is_map && maps == JsonMaps::as_objects && has_single_keys(type);
+  out += has_names ? '{' : '[';
+  const std::size_t start = out.size();
+  std::string name;
+  type.for_each(value, [&](const void* item) {
+    if (out.size() > start) out += ',';
+    if (has_names) {
+      name.clear();
+      append_field_text(type.parts[0], item, name);
+      append_json_string(name, out);
+      out += ':';
+    }
+    is_map && !has_names ? append_json_parts(type, item, out, maps)
+                         : append_json_value(type.parts.back(), item, out, maps);
+    return true;
+  });
+  out += has_names ? '}' : ']';
+}
+
+void append_json_nested(const NestedType& type, const void* value, std::string& out, JsonMaps maps) {
+  using enum NestedType::Kind;
+  switch (type.kind) {
+    case record:
+    case tuple:
+      return append_json_parts(type, value, out, maps);
+    case list:
+    case map:
+      return append_json_items(type, value, out, maps);
+    case optional:
+    case variant:
+      if (const NestedType::Choice choice = type.chosen(value); choice.value != nullptr)
+        return append_json_value(type.parts[choice.index], choice.value, out, maps);
+      break;
+    case enumeration:
+      out += '"';
+      append_enumerator(type, value, out);
+      out += '"';
+      return;
+    case ticks:
+      return append_as_json(Duration(type.number(value)), out);
+    case raw:
+      out += static_cast<const Json*>(value)->text();
+      return;
+    case nothing:
+      break;
+  }
+  out += "null";
+}
+
 }  // namespace
 
 std::size_t utf8_character_bytes(std::string_view text) {
@@ -115,11 +194,8 @@ void append_json_string(std::string_view text, std::string& out) {
   out += '"';
 }
 
-void append_json_value(const Field& field, const void* record, std::string& out) {
-  if (field.type == FieldType::json) {
-    field.append_json(static_cast<const std::byte*>(record) + field.offset, out);
-    return;
-  }
+void append_json_value(const Field& field, const void* record, std::string& out, JsonMaps maps) {
+  if (!field.is_plain()) return append_json_nested(field.nested(), address_of(field, record), out, maps);
   with_field_type(field.type, [&]<class T>(std::type_identity<T>) {
     if (const T* value = field_value<T>(field, record)) {
       append_as_json(*value, out);
@@ -130,6 +206,7 @@ void append_json_value(const Field& field, const void* record, std::string& out)
 }
 
 void append_json_record(const Schema& schema, const void* record, std::string& out) {
+  if (has_several_types(schema)) return append_json_value(schema.fields[0], record, out);
   out += '{';
   for (const Field& field : schema.fields) {
     if (&field != schema.fields.data()) out += ',';
@@ -141,6 +218,7 @@ void append_json_record(const Schema& schema, const void* record, std::string& o
 }
 
 bool append_field_text(const Field& field, const void* record, std::string& out) {
+  if (field.type == FieldType::named) return append_enumerator(field.nested(), address_of(field, record), out);
   if (field.type == FieldType::json) {
     const std::size_t start = out.size();
     append_json_value(field, record, out);

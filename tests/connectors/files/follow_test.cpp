@@ -1,5 +1,7 @@
 #include <sys/resource.h>
 
+#include <thread>
+
 #include "file_rig.hpp"
 #include "files/follow/generation.hpp"
 #include "files/input/file_position.hpp"
@@ -290,7 +292,7 @@ TEST_F(Follow, APositionOfVersion2StillOpens) {
 TEST_F(Follow, FindsAFileThatIsRenamedBetweenBeingSampledAndBeingOpened) {
   using namespace detail::decoding;
   write("a.csv.1", csv_header + csv_rows("ab"));
-  fs::last_write_time("a.csv.1", fs::file_time_type::clock::now() - std::chrono::hours(1));
+  while (!state_of("a.csv.1")->is_settled()) std::this_thread::sleep_for(std::chrono::milliseconds(5));
   detail::PortOptions options("events");
   FileInput files;
   files.fields = make_field_readers(priced_sale_schema(), read_value_rules(options));

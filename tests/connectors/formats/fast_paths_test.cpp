@@ -102,7 +102,7 @@ TEST(FastPaths, TextOfAnyLengthReplacesTextOfAnyOther) {
 /// The record as JSON, or why it is bad.
 std::string decoded_sale(detail::MessageDecoder& decoder, const std::string& message) {
   PricedSale sale;
-  if (auto reason = decoder.decode(message, &sale)) return *reason;
+  if (auto reason = decode_one(decoder, message, &sale)) return *reason;
   std::string json;
   append_json_record(priced_sale_schema(), &sale, json);
   return json;

@@ -33,6 +33,11 @@ inline std::unique_ptr<detail::MessageDecoder> message_decoder(std::string_view 
   return format_for(detail::FormatUse::message_input, format)->make_message_decoder(schema, rules_with());
 }
 
+inline std::optional<std::string> decode_one(detail::MessageDecoder& decoder, std::string_view value, void* record) {
+  detail::decoding::BlockOutput out;
+  return decode_one_record(decoder, value, record, out);
+}
+
 inline std::unique_ptr<detail::RowEncoder> row_encoder(std::string_view format, const detail::Schema& schema,
                                                        Options values = {}) {
   return format_for(detail::FormatUse::file_output, format, std::move(values))->make_row_encoder(schema);

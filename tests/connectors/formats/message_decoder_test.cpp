@@ -26,7 +26,7 @@ TEST(MessageDecoder, ReadsEachTypeOfFieldWithinItsRange) {
   const auto decoded = [&](std::string_view format, std::string_view message) {
     Row row;
     std::string json;
-    const auto reason = message_decoder(format, schema)->decode(message, &row);
+    const auto reason = decode_one(*message_decoder(format, schema), message, &row);
     append_json_record(schema, &row, json);
     return reason.value_or(json);
   };

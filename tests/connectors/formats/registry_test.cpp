@@ -24,7 +24,7 @@ TEST(FormatRegistry, FindsAFormatByOptionOrExtension) {
 
 TEST(FormatRegistry, ListsItsFormatsInMessages) {
   const FormatRegistry formats(FormatUse::file_output);
-  EXPECT_EQ(formats.names(), "csv, tsv or jsonl");
+  EXPECT_EQ(formats.names(), "csv, tsv, jsonl or lines");
   EXPECT_EQ(formats.extensions(), ".csv, .tsv, .jsonl or .ndjson");
   EXPECT_THAT([] { format_for(FormatUse::file_output, "csv", {{"format", "xml"}}); },
               ThrowsMessage<UsageError>(AllOf(HasSubstr("port.format"), HasSubstr("one of csv, tsv, jsonl"))));

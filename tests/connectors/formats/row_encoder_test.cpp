@@ -5,12 +5,15 @@
 #include <optional>
 
 #include "format_rig.hpp"
+#include "weir/detail/nested_type_of.hpp"
 #include "weir/internal/field_access.hpp"
 
 namespace weir::test {
 namespace {
 
 using detail::FieldType;
+
+using OptionalPair = std::optional<std::pair<int, std::string>>;
 
 struct EveryType {
   std::string text;
@@ -27,16 +30,8 @@ struct EveryType {
   bool flag = false;
   Duration wait{};
   Change change = Change::result;
-  std::string list;
+  OptionalPair list;
 };
-
-void append_as_list(const void* value, std::string& out) {
-  const auto& text = *static_cast<const std::string*>(value);
-  out += text.empty() ? "null" : "[1,";
-  if (text.empty()) return;
-  detail::append_json_string(text, out);
-  out += ']';
-}
 
 std::vector<detail::Field> fields_of_every_type() {
   return {{"text", FieldType::text, false, offsetof(EveryType, text)},
@@ -54,7 +49,7 @@ std::vector<detail::Field> fields_of_every_type() {
           {"flag", FieldType::boolean, false, offsetof(EveryType, flag)},
           {"wait", FieldType::duration, false, offsetof(EveryType, wait)},
           {"change", FieldType::change, false, offsetof(EveryType, change)},
-          {"list", FieldType::json, false, offsetof(EveryType, list), append_as_list}};
+          {"list", FieldType::json, false, offsetof(EveryType, list), detail::nested_type_of<OptionalPair>}};
 }
 
 /// Of any length up to beyond a line's, and with at most one odd character, so that each place in it is tried.
@@ -85,7 +80,7 @@ EveryType random_row(std::mt19937_64& random) {
           .flag = random() % 2 == 0,
           .wait = Duration(number() / 2),
           .change = static_cast<Change>(random() % 3),
-          .list = random() % 2 == 0 ? "" : random_cell_text(random)};
+          .list = random() % 2 == 0 ? OptionalPair() : std::pair(1, random_cell_text(random))};
 }
 
 /// The rules one character at a time. No text here is a signed number.

@@ -22,6 +22,8 @@ enum class DoubtKind : std::uint8_t {
   no_half_of_day,
   unchecked_zone,
   padded_text,
+  missing_field,
+  other_type,
   // These are counted.
   repeated_hour,
   unlikely_epoch,
@@ -36,7 +38,7 @@ struct Doubt {
   DoubtKind kind{};
   /// Empty if it is about whole records.
   std::string field;
-  /// The sign of a `currency`. Each has an entry of its own.
+  /// The sign of a `currency`, or the tag of an `other_type`. Each has an entry of its own.
   std::string sign;
   /// Of the first. Empty if there is nothing to say.
   std::string explanation;
@@ -51,14 +53,16 @@ class Doubts {
   /// A record that is read twice counts once. `explain` is called only for the first.
   template <class Explain>
   void note(DoubtKind kind, std::string_view field, std::string_view sign, const void* record, const Explain& explain) {
-    const auto found =
-        std::ranges::find_if(noted_, [&](const Doubt& one) { return one.kind == kind && one.sign == sign; });
+    const auto found = std::ranges::find_if(
+        noted_, [&](const Doubt& one) { return one.kind == kind && one.sign == sign && one.field == field; });
     if (found == noted_.end()) {
       noted_.push_back({kind, std::string(field), std::string(sign), explain(), record, record, 1});
     } else if (std::exchange(found->last_record, record) != record) {
       ++found->count;
     }
   }
+
+  [[nodiscard]] bool empty() const { return noted_.empty(); }
 
   void move_to(std::vector<Doubt>& out) {
     for (Doubt& doubt : noted_) out.push_back(std::move(doubt));

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,7 +11,7 @@
 #include <vector>
 
 #include "weir/detail/schema.hpp"
-#include "weir/internal/doubts.hpp"
+#include "weir/internal/block_output.hpp"
 #include "weir/internal/port_options.hpp"
 
 namespace weir::detail {
@@ -29,16 +30,54 @@ std::shared_ptr<const ValueRules> read_value_rules(PortOptions& options, bool li
 
 inline constexpr std::size_t max_record_bytes = std::size_t{16} << 20;
 
+/// All of a message but its value.
+struct Envelope {
+  /// Nothing if it has no timestamp that can be used.
+  [[nodiscard]] std::optional<Time> time_sent() const {
+    constexpr std::int64_t year_10000_ms = 253'402'300'800'000;
+    if (timestamp_ms <= 0 || timestamp_ms >= year_10000_ms) return std::nullopt;
+    return Time{std::chrono::milliseconds{timestamp_ms}};
+  }
+
+  std::int64_t offset = 0;
+  /// Since the epoch; negative if it has none.
+  std::int64_t timestamp_ms = -1;
+  /// It has no value at all, as opposed to an empty one.
+  bool tombstone = false;
+  /// Its key and its headers. Only a job's own decoder looks at them, so for any other this is null.
+  std::shared_ptr<const Message> details{};
+};
+
 /// For transports that frame records themselves. One for each thread.
 class MessageDecoder {
  public:
   virtual ~MessageDecoder() = default;
-  /// Sets every field of `record`, or returns why the message is a bad record.
-  virtual std::optional<std::string> decode(std::string_view message, void* record) = 0;
-  /// Adds those of the message that was decoded last. Call it after each, or never.
-  virtual void take_doubts(std::vector<Doubt>& out) = 0;
-  /// Every field of a good message, as one JSON object on one line.
-  virtual std::string original_json(std::string_view message) = 0;
+  /// Adds the message's records, good or bad, to `out`, which has room for one more and holds no doubts.
+  virtual void decode(std::string_view value, const Envelope& envelope, decoding::BlockOutput& out) = 0;
+  /// The part of a message that a record was read from.
+  [[nodiscard]] virtual std::string_view part_of(std::string_view value, decoding::RecordPlace /*place*/) {
+    return value;
+  }
+  /// Every field of a good record, as one JSON object on one line.
+  [[nodiscard]] virtual std::string original_json(std::string_view value, decoding::RecordPlace place) = 0;
+};
+
+using MakeMessageDecoder = std::function<std::unique_ptr<MessageDecoder>(const Schema&)>;
+
+/// Sets every field of `record`, or returns why the message is not one good record. `out` is left with the doubts.
+std::optional<std::string> decode_one_record(MessageDecoder& decoder, std::string_view value, void* record,
+                                             decoding::BlockOutput& out);
+
+/// The job's own decoder, if the schema has one, and otherwise that of the input's format.
+std::unique_ptr<MessageDecoder> make_input_decoder(const Schema& schema, const MakeMessageDecoder& of_format);
+
+/// As a schema registry holds it.
+struct SchemaText {
+  /// `AVRO`, `PROTOBUF` or `JSON`.
+  std::string type;
+  std::string text;
+  /// (name, text) of all that it refers to, each after those that it needs itself.
+  Settings references{};
 };
 
 /// Immutable, so threads may share it.
@@ -51,6 +90,23 @@ class RowEncoder {
   virtual void append(const void* row, std::string& out) const = 0;
   /// `count` rows, `Schema::stride` bytes apart, as they stand in a file.
   virtual void append_batch(const void* rows, std::size_t count, std::string& out) const = 0;
+};
+
+/// One with no header, whose file has a row on each line.
+class RowByRowEncoder : public RowEncoder {
+ public:
+  explicit RowByRowEncoder(const Schema& schema) : stride_(schema.stride) {}
+
+  [[nodiscard]] std::string header() const final { return {}; }
+  void append_batch(const void* rows, std::size_t count, std::string& out) const override {
+    for (std::size_t index = 0; index < count; ++index) {
+      append(static_cast<const std::byte*>(rows) + index * stride_, out);
+      out += '\n';
+    }
+  }
+
+ private:
+  std::size_t stride_;
 };
 
 enum class FormatUse : std::uint8_t { file_input, file_output, message_input, message_output };
@@ -82,6 +138,14 @@ class RecordFormat {
       const Schema& schema, const std::shared_ptr<const ValueRules>& rules) const;
 
   [[nodiscard]] virtual std::unique_ptr<RowEncoder> make_row_encoder(const Schema& schema) const;
+
+  /// Whether its messages cannot be read without the schema that a registry holds.
+  [[nodiscard]] virtual bool needs_registry() const { return false; }
+  /// What a registry is told of the rows of the output `name`. Nothing if none knows this format.
+  [[nodiscard]] virtual std::optional<SchemaText> describe_rows(const Schema& /*schema*/,
+                                                                const std::string& /*name*/) const {
+    return std::nullopt;
+  }
 };
 
 using Format = std::shared_ptr<const RecordFormat>;

@@ -56,6 +56,8 @@ std::unique_ptr<ByteStream> make_pipe_stream(std::string path, std::function<voi
 
 std::unique_ptr<ByteStream> make_gzip_stream(std::string name, Lookahead input);
 std::unique_ptr<ByteStream> make_zstd_stream(std::string name, Lookahead input);
+/// An Avro container file, as the lines that avro_lines.hpp describes.
+std::unique_ptr<ByteStream> make_avro_stream(std::string name, Lookahead input);
 std::unique_ptr<ByteStream> make_utf16_stream(std::string name, Lookahead input, bool big_endian);
 
 }  // namespace weir::detail::decoding

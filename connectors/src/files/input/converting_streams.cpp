@@ -5,55 +5,12 @@
 
 #include <utility>
 
-#include "files/input/byte_stream.hpp"
+#include "files/input/converting_stream.hpp"
 #include "formats/text.hpp"
 #include "weir/error.hpp"
 
 namespace weir::detail::decoding {
 namespace {
-
-class ConvertingStream : public ByteStream {
- public:
-  ConvertingStream(std::string name, std::string_view kind, Lookahead input)
-      : name_(std::move(name)), kind_(kind), input_(std::move(input)) {}
-  ConvertingStream(const ConvertingStream&) = delete;
-  ConvertingStream& operator=(const ConvertingStream&) = delete;
-
-  Fetched read(std::span<char> into) final {
-    constexpr std::size_t input_bytes = 16 << 10;
-    std::size_t filled = 0;
-    while (filled < into.size()) {
-      std::string_view input = input_.held();
-      const std::size_t offered = input.size();
-      const std::size_t made = convert(input, into.subspan(filled));
-      input_.drop(offered - input.size());
-      filled += made;
-      if (made > 0 || input.size() < offered) continue;
-
-      const Poll poll = input_.fill(offered + input_bytes);
-      if (input_.held().size() > offered) continue;
-      if (filled > 0) break;
-      if (poll == Poll::ended && (offered > 0 || !at_boundary())) fail("is cut off");
-      return {.poll = poll};
-    }
-    return {.bytes = filled};
-  }
-
- protected:
-  [[noreturn]] void fail(std::string_view what) const {
-    throw Error(fmt::format("{}: the {} data {}", name_, kind_, what));
-  }
-
- private:
-  /// Removes what it uses from `input`, and returns how many bytes it wrote.
-  virtual std::size_t convert(std::string_view& input, std::span<char> into) = 0;
-  /// Whether the input may end here.
-  [[nodiscard]] virtual bool at_boundary() const = 0;
-
-  std::string name_;
-  std::string_view kind_;
-  Lookahead input_;
-};
 
 class GzipStream final : public ConvertingStream {
  public:

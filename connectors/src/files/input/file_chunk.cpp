@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "files/input/range_reader.hpp"
+#include "formats/messages/own_decoder.hpp"
 #include "formats/text.hpp"
 
 namespace weir::detail::decoding {
@@ -25,10 +26,7 @@ void FileChunk::decode(Decoded& out) {
   if (cut_.uncut) out.bad.push_back(*cut_.uncut);
   if (cut_.text().empty()) return;
 
-  decoded_.records = out.records.reserve(cut_.records);
-  decoded_.capacity = cut_.records;
-  decoded_.buffer = &out.records;
-  decoded_.stride = input_.port.schema.stride;
+  decoded_.start(out.records, input_.port.schema.stride, cut_.records);
   if (format_ != cut_.origin->format) {
     format_ = cut_.origin->format;
     decoder_ = format_->make_block_decoder(input_.fields);
@@ -36,6 +34,7 @@ void FileChunk::decode(Decoded& out) {
   decoder_->decode(cut_.text(), *cut_.origin->layout, decoded_);
   if (decoder_->records_name_fields()) warn_of_unseen_fields();
   out.count = decoded_.good.size();
+  out.skipped = decoded_.skipped;
   for (RecordFault& fault : decoded_.bad) {
     out.bad.push_back({.where = where(fault.place),
                        .reason = std::move(fault.reason),
@@ -62,6 +61,7 @@ void FileChunk::warn_of_unseen_fields() {
 }
 
 std::string FileChunk::original_json(std::size_t index) {
+  if (input_.port.schema.decoder) return decoded_as_json(input_.port.schema, decoded_, index);
   return decoder_->original_json(bytes_at(decoded_.good.at(index)), *cut_.origin->layout);
 }
 

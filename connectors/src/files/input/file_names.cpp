@@ -30,7 +30,7 @@ std::vector<std::string> regular_files_in(const std::string& prefix) {
 }
 
 /// Those with a known extension, or all if none has one. Names that start with `.` or `_` are tools' own files, and
-/// so is often a `.json` file beside the data.
+/// so is often a `.json` file beside the data. An `.avro` file beside text is most likely a copy of it.
 std::vector<std::string> files_of_folder(const std::string& folder, bool format_is_set) {
   const std::string prefix = folder.ends_with('/') ? folder : folder + '/';
   std::vector<std::string> paths = regular_files_in(prefix);
@@ -38,12 +38,19 @@ std::vector<std::string> files_of_folder(const std::string& folder, bool format_
                 [&](const std::string& path) { return path[prefix.size()] == '.' || path[prefix.size()] == '_'; });
   const FormatRegistry formats(FormatUse::file_input);
   const auto unknown = [&](const std::string& path) { return !format_of_name(formats, path); };
-  const auto unknown_or_json = [&](const std::string& path) {
+  const auto unknown_or_secondary = [&](const std::string& path) {
     const std::string_view name = without_compression(path);
-    return unknown(path) || lower_case(name.substr(name.rfind('.'))) == ".json";
+    if (unknown(path)) return true;
+    const std::string extension = lower_case(name.substr(name.rfind('.')));
+    return extension == ".json" || extension == ".avro";
   };
-  if (!std::ranges::all_of(paths, unknown_or_json)) {
-    std::erase_if(paths, unknown_or_json);
+  const auto not_avro = [&](const std::string& path) {
+    return unknown(path) || format_of_name(formats, path)->name() != "avro";
+  };
+  if (!std::ranges::all_of(paths, unknown_or_secondary)) {
+    std::erase_if(paths, unknown_or_secondary);
+  } else if (!std::ranges::all_of(paths, not_avro)) {
+    std::erase_if(paths, not_avro);
   } else if (!format_is_set && !std::ranges::all_of(paths, unknown)) {
     std::erase_if(paths, unknown);
   }

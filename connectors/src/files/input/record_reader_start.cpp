@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "files/input/record_reader.hpp"
+#include "formats/binary/avro_lines.hpp"
 #include "formats/text.hpp"
 #include "weir/error.hpp"
 
@@ -72,7 +73,12 @@ Poll RecordReader::find_layers() {
           fmt::format("{} is {}; save it as CSV or JSON Lines in UTF-8, plain or with gzip or zstd", name_, kind));
     }
     stage_ = Stage::hole;
-    if (const auto big_endian = utf16_is_big_endian(start)) {
+    if (start == avro_container_magic) {
+      if (format_->name() != "avro")
+        throw Error(fmt::format("{} is an Avro container file; give --set {}.format=avro", name_, input_.port.name));
+      text_ = Lookahead(make_avro_stream(name_, std::move(text_)));
+      converted_ = true;
+    } else if (const auto big_endian = utf16_is_big_endian(start)) {
       text_ = Lookahead(make_utf16_stream(name_, std::move(text_), *big_endian));
       converted_ = true;
     }

@@ -27,6 +27,8 @@ struct Link {
 /// The columns of a stream's key, in order; empty text for a function.
 using KeyNames = std::vector<std::string>;
 
+/// Says how the types of an input that has several are told apart.
+void set_tags(InputSpec& spec, const std::string& tag, const std::vector<std::string>& tags);
 /// `columns` are (field, column); an empty column leaves the field out. `time_offset` is that of the event time.
 Link add_input(Graph& graph, InputSpec spec, std::optional<std::size_t> time_offset);
 /// These take ownership of the factory.

@@ -52,7 +52,8 @@ template <class T>
                                                         std::size_t index) {
   OriginalRecord original = context.describe(batch, index);
   if constexpr (is_storable<T>()) {
-    if (batch.origin == nullptr) append_json<T>(static_cast<const T*>(batch.values) + index, original.json);
+    if (batch.origin == nullptr)
+      append_json_part(part_type_of<T>(), static_cast<const T*>(batch.values) + index, original.json);
   }
   return original;
 }

@@ -56,6 +56,11 @@ inline constexpr bool is_variant = false;
 template <class... Choices>
 inline constexpr bool is_variant<std::variant<Choices...>> = true;
 
+template <class Choice, class T>
+inline constexpr bool is_choice_of = false;
+template <class Choice, class... Choices>
+inline constexpr bool is_choice_of<Choice, std::variant<Choices...>> = (std::is_same_v<Choice, Choices> || ...);
+
 template <class T>
 concept FixedWidth = (std::is_arithmetic_v<T> && sizeof(T) <= 8) || std::is_enum_v<T> || std::is_same_v<T, Decimal> ||
                      std::is_same_v<T, Time> || is_duration<T>;

@@ -59,6 +59,11 @@ struct InputSpec {
   std::unique_ptr<RecordBuffer> (*make_records)() = nullptr;
   /// The job's own source, used unless the input is bound to an address.
   std::shared_ptr<Source> source;
+  /// Where no field holds the event time: the job's function for it, over `count` records. Each thread calls its own
+  /// copy.
+  std::function<void(const std::byte* records, std::size_t count, Time* times)> find_times{};
+
+  [[nodiscard]] bool has_event_time() const { return schema.time_field || find_times; }
 };
 
 /// Every job has one output of each kind but the first.

@@ -1,6 +1,8 @@
-// The insides of WEIR_RECORD. It needs only the standard library, so that building a job does too.
+// The insides of WEIR_RECORD and WEIR_ENUM. It needs only the standard library, so that building a job does too.
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 #include <tuple>
@@ -14,9 +16,14 @@
 #define WEIR_DETAIL_EXPAND4(...) \
   WEIR_DETAIL_EXPAND1(WEIR_DETAIL_EXPAND1(WEIR_DETAIL_EXPAND1(WEIR_DETAIL_EXPAND1(__VA_ARGS__))))
 #define WEIR_DETAIL_EXPAND1(...) __VA_ARGS__
-#define WEIR_DETAIL_MEMBERS(Type, first, ...) \
-  ::weir::detail::member(#first, &Type::first) __VA_OPT__(, WEIR_DETAIL_AGAIN WEIR_DETAIL_PARENS(Type, __VA_ARGS__))
+#define WEIR_DETAIL_MEMBERS(Type, first, ...)         \
+  ::weir::detail::member(#first, &Type::first, #Type) \
+      __VA_OPT__(, WEIR_DETAIL_AGAIN WEIR_DETAIL_PARENS(Type, __VA_ARGS__))
 #define WEIR_DETAIL_AGAIN() WEIR_DETAIL_MEMBERS
+#define WEIR_DETAIL_ENUMERATORS(Type, first, ...) \
+  {#first,                                        \
+   static_cast<::std::int64_t>(Type::first)} __VA_OPT__(, WEIR_DETAIL_MORE WEIR_DETAIL_PARENS(Type, __VA_ARGS__))
+#define WEIR_DETAIL_MORE() WEIR_DETAIL_ENUMERATORS
 // NOLINTEND(bugprone-macro-parentheses)
 
 namespace weir::detail {
@@ -26,11 +33,12 @@ struct Member {
   using Type = Value;
   std::string_view name;
   Value Owner::* pointer;
+  std::string_view owner_name;
 };
 
 template <class Owner, class Value>
-constexpr Member<Owner, Value> member(std::string_view name, Value Owner::* pointer) {
-  return {name, pointer};
+constexpr Member<Owner, Value> member(std::string_view name, Value Owner::* pointer, std::string_view owner_name = {}) {
+  return {name, pointer, owner_name};
 }
 
 /// Finds a type's `weir_fields` in the type's own namespace, and never a base class's.
@@ -42,6 +50,14 @@ concept RecordType = requires { weir_fields(Tag<T>{}); };
 
 template <RecordType T>
 inline constexpr auto members_of = weir_fields(Tag<T>{});
+
+struct Enumerator {
+  std::string_view name;
+  std::int64_t number = 0;
+};
+
+template <class T>
+concept NamedEnum = requires { weir_enumerators(Tag<T>{}); };
 
 /// Calls `visit(name, field)` for each field of a record, in the order declared.
 template <class T, class Visit>

@@ -43,6 +43,8 @@ struct Decoded {
   std::vector<BadRecord> bad;
   /// Empty, or for each good record the time that the transport stamped on it, for `max_future`.
   std::vector<Time> sent_at;
+  /// How many more were read, and are of no use to the job.
+  std::size_t skipped = 0;
 };
 
 /// Whole records in a row from one partition, not yet parsed. Each worker owns one for each input and reuses it.

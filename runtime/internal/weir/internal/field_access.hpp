@@ -13,7 +13,7 @@
 
 namespace weir::detail {
 
-/// Calls `visit(std::type_identity<T>{})` with the C++ type of a field that is not `json`.
+/// Calls `visit(std::type_identity<T>{})` with the C++ type of a plain field.
 template <class Visit>
 decltype(auto) with_field_type(FieldType type, Visit&& visit) {
   switch (type) {
@@ -50,6 +50,7 @@ decltype(auto) with_field_type(FieldType type, Visit&& visit) {
     case FieldType::change:
       return visit(std::type_identity<Change>{});
     case FieldType::json:
+    case FieldType::named:
       break;
   }
   throw Error("a field that holds a list or a record has no plain value");

@@ -7,11 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "weir/detail/source.hpp"
 #include "weir/internal/doubts.hpp"
-
-namespace weir::detail {
-class RecordBuffer;
-}
 
 namespace weir::detail::decoding {
 
@@ -42,14 +39,32 @@ struct BlockOutput {
   std::byte* records = nullptr;
   std::size_t stride = 0;
   std::size_t capacity = 0;
-  /// Owns `records`, for a decoder that finds several records in one line.
+  /// Owns `records`.
   RecordBuffer* buffer = nullptr;
   /// One for each record that was filled.
   std::vector<RecordPlace> good;
   std::vector<RecordFault> bad;
   std::vector<PlacedDoubt> doubts;
+  /// How many records were of no use to the job.
+  std::size_t skipped = 0;
+
+  /// Clears it, and makes room in `into` for `count` records.
+  void start(RecordBuffer& into, std::size_t record_bytes, std::size_t count) {
+    clear();
+    buffer = &into;
+    stride = record_bytes;
+    capacity = 0;
+    make_room(count);
+  }
+
+  /// It moves the records.
+  void make_room(std::size_t more) {
+    capacity += more;
+    records = buffer->reserve(capacity);
+  }
 
   void clear() {
+    skipped = 0;
     good.clear();
     bad.clear();
     doubts.clear();
@@ -63,6 +78,8 @@ struct BlockOutput {
     place.size = static_cast<std::uint32_t>(size);
     place.line = line;
   }
+
+  void add_bad(RecordPlace place, std::string reason) { bad.push_back({place, std::move(reason), good.size()}); }
 
   /// About a whole record.
   void add_doubt(RecordPlace place, DoubtKind kind, std::string explanation) {
