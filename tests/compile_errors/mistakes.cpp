@@ -41,6 +41,14 @@ WEIR_JOB(mistakes, job) {
   sales.key_by(&Sale::show).join("j", sales.key_by(&Sale::seat), {.upper = 1min}).output("out");
 #elif defined(AGGREGATE_OF_ANOTHER_TYPE)  // aggregates of this stream's record
   sales.window(weir::tumbling(1min)).aggregate("w", weir::sum(&Unnamed::count)).output("out");
+#elif defined(TIME_OF_ANOTHER_TYPE)       // an input's time is
+  job.input<Sale>("other", &Sale::show).output("out");
+#elif defined(DECODER_OF_ANOTHER_TYPE)    // a decoder is a function like
+  job.input<Sale>("other", &Sale::time, {}, [](const weir::InputMessage&) { return 1; }).output("out");
+#elif defined(ENCODER_WITHOUT_MESSAGE)    // an encoder is a function like
+  sales.output("out", {}, [](const Sale& sale) { return sale.show; });
+#elif defined(ONLY_WITHOUT_VARIANT)       // is for a stream of std::variant
+  sales.only<Sale>().output("out");
 #else
   sales.output("out");
 #endif

@@ -31,6 +31,7 @@ class FuzzedMessages {
       const std::vector<FullOrder> back = read(*decoder_, again);
       std::string once_more;
       if (back.size() == 1) encoder_->append(back.data(), once_more);
+      if (once_more != again) show(order, back);
       require(once_more == again, "a good record is written as it reads back");
     }
   }
@@ -57,6 +58,14 @@ class FuzzedMessages {
     const auto count = static_cast<std::uint8_t>(change[0]);
     const std::size_t place = static_cast<std::uint8_t>(change[1]) * 8U + count / 32U;
     return whole.replace(place % whole.size(), count % 32 == 31 ? std::string::npos : count % 32, change.substr(2));
+  }
+
+  void show(const FullOrder& order, const std::vector<FullOrder>& back) const {
+    std::string text;
+    append_json_record(schema_, &order, text);
+    if (!back.empty()) append_json_record(schema_, back.data(), text += '\n');
+    if (!out_.bad.empty()) text += '\n' + out_.bad[0].reason;
+    std::fprintf(stderr, "%s\n", text.c_str());
   }
 
   std::vector<FullOrder> read(detail::MessageDecoder& decoder, std::string_view message) {

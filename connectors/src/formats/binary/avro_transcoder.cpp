@@ -39,8 +39,7 @@ class AvroTranscoder final : public Transcoder {
       const auto name = wanted.choose(field.name, aliases);
       planned.add_field(wanted, name);
     }
-    if (std::ranges::count(record.members, wanted.tag(), &AvroType::Member::name) == 0)
-      planned.name_type(wanted, record.name);
+    planned.name_type(wanted, record.name, record.members);
     return planned;
   }
 

@@ -1,6 +1,7 @@
 // How a transcoder writes one type of record, for one job. Plain values.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,9 +32,11 @@ struct ObjectPlan {
     fields.push_back(name ? FieldPlan{json_key(*name), {wanted.has(*name), wanted.is_number(*name)}} : FieldPlan{});
   }
 
-  /// For a record with no field of the tag's name.
-  void name_type(const WantedNames& wanted, const std::string& name) {
-    if (wanted.tag().empty()) return;
+  /// Unless one of the record's own `members` is the tag, or holds it.
+  template <class Members>
+  void name_type(const WantedNames& wanted, const std::string& name, const Members& members) {
+    const auto has_tag = [&](const auto& member) { return (wanted.tag() + '.').starts_with(member.name + '.'); };
+    if (wanted.tag().empty() || std::ranges::any_of(members, has_tag)) return;
     tag = json_key(wanted.tag());
     append_json_string(name, tag);
     tag += ',';
@@ -45,6 +48,7 @@ struct ObjectPlan {
   }
 
   std::vector<FieldPlan> fields;
+  /// The member that names its type, or nothing.
   std::string tag;
 };
 

@@ -36,6 +36,7 @@ constexpr auto built_in_files = std::to_array<std::pair<std::string_view, std::s
 ProtobufMessage::Meaning meaning_of(const protobuf::Descriptor& message) {
   using enum ProtobufMessage::Meaning;
   static const std::map<std::string, ProtobufMessage::Meaning> by_name{
+      {"google.protobuf.Empty", empty},
       {"google.protobuf.Timestamp", timestamp},
       {"google.protobuf.Duration", duration},
       {"google.protobuf.Struct", wrapper},

@@ -54,6 +54,7 @@ struct ProtobufMessage {
   /// The types that stand for one value.
   enum class Meaning : std::uint8_t {
     none,
+    empty,
     timestamp,
     duration,
     wrapper,

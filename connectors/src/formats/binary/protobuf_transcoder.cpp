@@ -65,8 +65,7 @@ class ProtobufTranscoder final : public Transcoder {
       planned.add_field(wanted, name);
       planned.fields.back().use.gives_type = field.oneof && name == aliases.back();
     }
-    if (std::ranges::count(message.fields, wanted.tag(), &ProtobufField::name) == 0)
-      planned.name_type(wanted, message.name);
+    planned.name_type(wanted, message.name, message.fields);
     return planned;
   }
 
@@ -267,6 +266,8 @@ class ProtobufTranscoder final : public Transcoder {
     };
     const auto narrow = [&](std::size_t field) { return static_cast<std::int32_t>(last(field).number); };
     switch (message.meaning) {
+      case empty:
+        return void(out += "{}");
       case timestamp:
         return append_json_time(wide(0) * 1'000'000 + narrow(1) / 1000, TimeForm::instant, out);
       case duration:
