@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <initializer_list>
 #include <utility>
 
 namespace weir::detail::kafka {
@@ -16,6 +18,8 @@ Properties merged_properties(const TopicSettings& settings, const ClientSetup& s
   all.insert(settings.given.begin(), settings.given.end());
   all.insert(setup.defaults.begin(), setup.defaults.end());
   all.insert({{"client.id", "weir"},
+              // A producer's default is true, and would make a deleted topic again.
+              {"allow.auto.create.topics", "false"},
               {"socket.nagle.disable", "true"},
               {"socket.keepalive.enable", "true"},
               {"reconnect.backoff.ms", "20"},
@@ -25,6 +29,26 @@ Properties merged_properties(const TopicSettings& settings, const ClientSetup& s
     if (!setup.overrides.contains(name)) all.erase(name);
   }
   return all;
+}
+
+/// librdkafka gives the codes for a refusal also to a connection that is lost in mid-handshake, as when a broker or a
+/// load balancer restarts. And under TLS 1.3 a client's certificate is refused only after the handshake.
+bool is_refusal(int code, std::string_view reason) {
+  const auto mentions = [&](std::initializer_list<std::string_view> signs) {
+    return std::ranges::any_of(signs, [&](std::string_view sign) { return reason.find(sign) != reason.npos; });
+  };
+  if (mentions({"alert bad certificate", "alert certificate", "alert unknown ca"})) return true;
+  return (code == RD_KAFKA_RESP_ERR__AUTHENTICATION || code == RD_KAFKA_RESP_ERR__SSL) &&
+         !mentions({"unexpected eof", "Disconnected", "SSL transport error", "Broker transport failure", "Timed out"});
+}
+
+/// Before 2.6.1, librdkafka repeats its nonce in SCRAM's last message, which newer brokers refuse.
+std::string scram_advice(const Client& client) {
+  if (rd_kafka_version() >= 0x02060100 || !client.text("sasl.mechanisms").starts_with("SCRAM")) return {};
+  return fmt::format(
+      "; even with the right password, librdkafka {} cannot log in to Kafka 4 with SCRAM: use librdkafka 2.6.1 or "
+      "later, or another mechanism",
+      rd_kafka_version_str());
 }
 
 }  // namespace
@@ -89,12 +113,14 @@ Client::~Client() {
   rd_kafka_destroy_flags(handle_, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
 }
 
-std::int64_t Client::number(const char* setting) const {
-  std::array<char, 32> text{};
-  std::size_t size = text.size();
-  rd_kafka_conf_get(rd_kafka_conf(handle_), setting, text.data(), &size);
-  return std::stoll(text.data());
+std::string Client::text(const char* setting) const {
+  std::array<char, 32> value{};
+  std::size_t size = value.size() - 1;
+  rd_kafka_conf_get(rd_kafka_conf(handle_), setting, value.data(), &size);
+  return value.data();
 }
+
+std::int64_t Client::number(const char* setting) const { return std::stoll(text(setting)); }
 
 OwnedPartitionList Client::partition_list(const Offsets& offsets) const {
   OwnedPartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
@@ -134,7 +160,7 @@ void Client::unavailable(const std::string& what) {
   poll();
   const std::scoped_lock lock(mutex_);
   // Credentials that never worked are a mistake. Those that stop working may be a broker's passing trouble.
-  if (denied_ && !has_connected_) fail(last_error_);
+  if (denied_ && setup_.is_first_contact && !has_connected_) fail(last_error_);
   // librdkafka repeats an error that persists every 30 s.
   const bool recent = last_error_at() > steady_now() - std::chrono::seconds{40};
   throw Outage(settings_.scrub(recent ? fmt::format("{} ({})", what, last_error_) : what));
@@ -151,7 +177,8 @@ void Client::on_error(rd_kafka_t* /*handle*/, int code, const char* reason, void
   // "All brokers are down" follows the error that says why.
   if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN && !client.last_error_.empty()) return;
   client.last_error_ = reason;
-  client.denied_ = code == RD_KAFKA_RESP_ERR__AUTHENTICATION || code == RD_KAFKA_RESP_ERR__SSL;
+  client.denied_ = is_refusal(code, reason);
+  if (client.denied_ && code == RD_KAFKA_RESP_ERR__AUTHENTICATION) client.last_error_ += scram_advice(client);
 }
 
 void Client::on_log(const rd_kafka_t* handle, int /*level*/, const char* facility, const char* text) {

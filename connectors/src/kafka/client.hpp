@@ -10,8 +10,11 @@
 #include <mutex>
 #include <string>
 
+#include "common/retry.hpp"
+#include "kafka/message.hpp"
 #include "kafka/settings.hpp"
-#include "kafka/topic.hpp"
+#include "weir/detail/port.hpp"
+#include "weir/error.hpp"
 
 namespace weir::detail::kafka {
 
@@ -25,11 +28,19 @@ using OwnedMessage = std::unique_ptr<rd_kafka_message_t, Destroyer<rd_kafka_mess
 using OwnedQueue = std::unique_ptr<rd_kafka_queue_t, Destroyer<rd_kafka_queue_destroy>>;
 using OwnedPartitionList =
     std::unique_ptr<rd_kafka_topic_partition_list_t, Destroyer<rd_kafka_topic_partition_list_destroy>>;
+using OwnedError = std::unique_ptr<rd_kafka_error_t, Destroyer<rd_kafka_error_destroy>>;
 
 using SteadyTime = std::chrono::steady_clock::time_point;
 inline SteadyTime steady_now() { return std::chrono::steady_clock::now(); }
 
+/// No call to the brokers waits much longer than this without progress. It then throws Outage, and may be made again.
+inline constexpr std::chrono::milliseconds attempt_time{3000};
 inline constexpr int attempt_ms = static_cast<int>(attempt_time.count());
+
+class NoSuchTopic : public Error {
+ public:
+  using Error::Error;
+};
 
 struct ClientSetup {
   rd_kafka_type_t type = RD_KAFKA_CONSUMER;
@@ -39,6 +50,8 @@ struct ClientSetup {
   Properties overrides{};
   /// Producers: called from `rd_kafka_poll` and the like with the outcome of each message.
   std::function<void(const rd_kafka_message_t&)> on_delivery{};
+  /// No other client of the port has connected before it, so the credentials may never have worked.
+  bool is_first_contact = false;
 };
 
 class Client {
@@ -52,11 +65,12 @@ class Client {
   [[nodiscard]] rd_kafka_t* handle() const { return handle_; }
   [[nodiscard]] rd_kafka_topic_t* topic() const { return topic_; }
   [[nodiscard]] const TopicSettings& settings() const { return settings_; }
-  /// The value in force of a global setting that is a number.
+  /// The value in force of a global setting that is a word or a number.
+  [[nodiscard]] std::string text(const char* setting) const;
   [[nodiscard]] std::int64_t number(const char* setting) const;
   [[nodiscard]] OwnedPartitionList partition_list(const Offsets& offsets) const;
 
-  /// As `Topic::describe`.
+  /// Throws NoSuchTopic, or Error if access is denied.
   TopicMetadata describe();
 
   /// Takes note of the errors that librdkafka has reported since the last call.
@@ -95,10 +109,5 @@ Retry make_retry(const Port& port, const TopicSettings& settings);
 
 /// librdkafka has given up on the messages at which this was reported, or may never deliver them.
 bool is_unreadable(rd_kafka_resp_err_t error);
-
-std::unique_ptr<Producer> make_transactional_producer(const TopicSettings& settings, const Port& port,
-                                                      const std::string& transactional_id);
-std::unique_ptr<Scan> make_scan(const TopicSettings& settings, const Port& port, const Offsets& from, const Offsets& to,
-                                AtOpenTransaction at_open);
 
 }  // namespace weir::detail::kafka

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "kafka/topic.hpp"
+
 namespace weir::detail::kafka {
 namespace {
 

@@ -58,6 +58,7 @@ Taken PartitionQueue::take(MessageChunk& chunk, std::size_t max_records) {
   if (should_fetch != is_fetching_ && !wants_change_.exchange(true)) fetching_.ask_for_tending();
   if (chunk.size() != 0) return {.poll = Poll::records, .records = chunk.size()};
   if (ended()) return {.poll = Poll::ended};
+  warn_if_held_back(now);
   return {.poll = caught_up(now) ? Poll::caught_up : Poll::waiting};
 }
 
@@ -65,11 +66,24 @@ Taken PartitionQueue::take(MessageChunk& chunk, std::size_t max_records) {
 bool PartitionQueue::caught_up(SteadyTime now) const {
   const SteadyTime confirmed_at = confirmed_at_;
   return at_eof_ && !position_.end && confirmed_at > now - confirmation_lasts &&
-         confirmed_at > fetching_.client.last_error_at() && position_.next >= known_end_;
+         confirmed_at > fetching_.client.last_error_at() && !has_unread();
+}
+
+void PartitionQueue::warn_if_held_back(SteadyTime now) {
+  if (!at_eof_ || !has_unread()) {
+    hold_up_warning_at_.reset();
+  } else if (!hold_up_warning_at_) {
+    hold_up_warning_at_ = now + std::chrono::seconds{5};
+  } else if (now >= *hold_up_warning_at_ && confirmed_at_.load() > now - confirmation_lasts) {
+    hold_up_warning_at_ = now + std::chrono::seconds{30};
+    fetching_.client.warn(
+        fmt::format("{} waits at offset {} for a producer to end its transaction", name_, position_.next));
+  }
 }
 
 void PartitionQueue::pass_on(const Envelope& envelope, std::string_view value, MessageChunk& chunk) {
   at_eof_ = false;
+  hold_up_warning_at_.reset();
   if (position_.end && envelope.offset >= *position_.end) {
     position_.next = *position_.end;
   } else if (envelope.offset >= position_.next) {
@@ -140,6 +154,12 @@ void PartitionQueue::confirm_end(std::int64_t end, SteadyTime asked_at) {
 }
 
 bool PartitionQueue::tend() {
+  const Client& client = fetching_.client;
+  std::int64_t first = 0;
+  std::int64_t end = 0;
+  rd_kafka_get_watermark_offsets(client.handle(), client.settings().topic.c_str(), partition_, &first, &end);
+  fetched_end_ = end;
+
   const bool paused = steady_now() - taken_at_.load() > paused_after && rd_kafka_queue_length(queue_.get()) != 0;
   if (paused || wants_change_) {
     {

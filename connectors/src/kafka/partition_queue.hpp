@@ -1,6 +1,7 @@
 // One partition's messages, on their way from librdkafka's queue to the workers.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <deque>
 #include <functional>
@@ -37,7 +38,7 @@ class PartitionQueue {
   [[nodiscard]] const Position& position() const { return position_; }
   [[nodiscard]] Partition::Extent extent() const;
 
-  /// The partition ended at `end` when the brokers were asked, at `asked_at`.
+  /// The partition's log, open transactions included, ended at `end` when the brokers were asked, at `asked_at`.
   void confirm_end(std::int64_t end, SteadyTime asked_at);
   /// Starts or stops fetching as needed. Returns whether a queue that may have been full has room again.
   bool tend();
@@ -50,6 +51,8 @@ class PartitionQueue {
 
   [[nodiscard]] bool ended() const { return position_.end && position_.next >= *position_.end; }
   [[nodiscard]] bool caught_up(SteadyTime now) const;
+  [[nodiscard]] bool has_unread() const { return position_.next < std::max(known_end_.load(), fetched_end_.load()); }
+  void warn_if_held_back(SteadyTime now);
   void pass_on(const Envelope& envelope, std::string_view value, MessageChunk& chunk);
   void take_held(MessageChunk& chunk, std::size_t max_records);
   void take_fetched(MessageChunk& chunk, std::size_t max_records);
@@ -68,6 +71,8 @@ class PartitionQueue {
   OwnedQueue queue_;
 
   std::atomic<std::int64_t> known_end_{0};
+  /// The same end, as the last fetch gave it. It is fresher, but does not show that the brokers are still there.
+  std::atomic<std::int64_t> fetched_end_{0};
   std::atomic<SteadyTime> confirmed_at_{SteadyTime::min()};
   std::atomic<SteadyTime> taken_at_;
   std::atomic<bool> wants_refill_{false};
@@ -80,7 +85,10 @@ class PartitionQueue {
   /// Fetched before fetching was stopped. They come before those in `queue_`.
   std::deque<Held> held_;
   bool is_fetching_ = false;
+  /// All that can be read has been. That is short of the end if a transaction is open.
   bool at_eof_ = false;
+  /// When to warn, if it is then still held back at this offset.
+  std::optional<SteadyTime> hold_up_warning_at_;
   std::int64_t messages_since_refill_ = 0;
   std::int64_t bytes_since_refill_ = 0;
   SteadyTime warned_at_ = SteadyTime::min();

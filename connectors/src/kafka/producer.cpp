@@ -1,18 +1,141 @@
+#include "kafka/producer.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <utility>
 
-#include "kafka/client.hpp"
-
 namespace weir::detail::kafka {
 namespace {
 
-using OwnedError = std::unique_ptr<rd_kafka_error_t, Destroyer<rd_kafka_error_destroy>>;
+constexpr int abort_ms = 1000;
 
-/// What to tell the user about an error that no retry can mend; null for any other.
-const char* advice_for(rd_kafka_resp_err_t error) {
+bool is_fencing(rd_kafka_resp_err_t error) {
+  return error == RD_KAFKA_RESP_ERR__FENCED || error == RD_KAFKA_RESP_ERR_PRODUCER_FENCED ||
+         error == RD_KAFKA_RESP_ERR_INVALID_PRODUCER_EPOCH;
+}
+
+/// `consistent_random` alone takes the empty key for none, and scatters it. Its CRC is 0.
+std::int32_t partition_of_empty_key(const TopicSettings& settings) {
+  return settings.find("partitioner") == "consistent_random" ? 0 : RD_KAFKA_PARTITION_UA;
+}
+
+}  // namespace
+
+std::string taken_over(const std::string& transactional_id) {
+  return fmt::format(
+      "another process has taken over the transactional id {}; give each job a --name of its own, and each of its "
+      "processes a --shard",
+      transactional_id);
+}
+
+Producer::Producer(const TopicSettings& settings, const Port& port, std::string transactional_id)
+    : id_(std::move(transactional_id)),
+      output_name_(port.name),
+      partition_of_empty_key_(partition_of_empty_key(settings)),
+      client_(settings, port,
+              {.type = RD_KAFKA_PRODUCER,
+               .defaults = {{"partitioner", "murmur2_random"},
+                            {"queue.buffering.max.kbytes", "65536"},
+                            // The topic's own limit decides, not the client's 1 MB.
+                            {"message.max.bytes", "50000000"},
+                            {"retry.backoff.ms", "20"}},
+               .overrides = {{"transactional.id", id_}},
+               .on_delivery = [this](const rd_kafka_message_t& message) { delivered(message); }}),
+      transaction_timeout_(client_.number("transaction.timeout.ms")) {}
+
+Producer::~Producer() {
+  // An open transaction would hold back the topic's readers until it timed out.
+  if (open_) const OwnedError ignored(rd_kafka_abort_transaction(client_.handle(), abort_ms));
+  rd_kafka_purge(client_.handle(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT | RD_KAFKA_PURGE_F_NON_BLOCKING);
+}
+
+void Producer::fence() {
+  // With no connection up yet, librdkafka would look for the coordinator only after half a second.
+  client_.describe();
+  check(OwnedError(rd_kafka_init_transactions(client_.handle(), attempt_ms)));
+}
+
+void Producer::begin() {
+  written_.clear();
+  sent_keyless_ = false;
+  began_at_ = steady_now();
+  check(OwnedError(rd_kafka_begin_transaction(client_.handle())));
+  open_ = true;
+}
+
+void Producer::send(const Message& message) {
+  const bool has_empty_key = message.key && message.key->empty();
+  // To librdkafka a null pointer is no key, which is not the empty key.
+  const char* key = !message.key ? nullptr : has_empty_key ? "" : message.key->data();
+  const std::int32_t partition = has_empty_key ? partition_of_empty_key_ : RD_KAFKA_PARTITION_UA;
+  sent_keyless_ |= !message.key;
+  for (;;) {
+    // Without an owner, the list of arguments ends before that header.
+    const rd_kafka_resp_err_t error = rd_kafka_producev(
+        client_.handle(), RD_KAFKA_VTYPE_RKT, client_.topic(), RD_KAFKA_VTYPE_PARTITION, partition,
+        RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, key,
+        message.key ? message.key->size() : std::size_t{0}, RD_KAFKA_VTYPE_VALUE, message.value.data(),
+        message.value.size(), RD_KAFKA_VTYPE_HEADER, mark_header, message.mark.data(),
+        static_cast<ssize_t>(message.mark.size()), message.owner.empty() ? RD_KAFKA_VTYPE_END : RD_KAFKA_VTYPE_HEADER,
+        owner_header, message.owner.data(), static_cast<ssize_t>(message.owner.size()), RD_KAFKA_VTYPE_END);
+    if (error == RD_KAFKA_RESP_ERR_NO_ERROR) break;
+    if (error != RD_KAFKA_RESP_ERR__QUEUE_FULL) give_up(error, rd_kafka_err2str(error));
+    if (in_flight_ == 0) client_.fail("a message is larger than the option kafka.queue.buffering.max.kbytes allows");
+    await_delivery();
+  }
+  // Reports are taken as they come, so that messages are freed while they are still in the cache.
+  if (++in_flight_ % 1024 == 0) client_.poll();
+}
+
+Offsets Producer::commit() {
+  while (in_flight_ != 0) {
+    const std::size_t before = in_flight_;
+    rd_kafka_flush(client_.handle(), attempt_ms);
+    check_progress(before);
+  }
+  check_deliveries();
+  check(OwnedError(rd_kafka_commit_transaction(client_.handle(), attempt_ms)));
+  open_ = false;
+  return written_;
+}
+
+void Producer::delivered(const rd_kafka_message_t& message) {
+  --in_flight_;
+  if (message.err == RD_KAFKA_RESP_ERR_NO_ERROR) {
+    std::int64_t& next = written_[message.partition];
+    next = std::max(next, message.offset + 1);
+  } else if (delivery_error_ == RD_KAFKA_RESP_ERR_NO_ERROR || !advice_for(message.err).empty()) {
+    delivery_error_ = message.err;
+  }
+}
+
+void Producer::await_delivery() {
+  const std::size_t before = in_flight_;
+  for (const SteadyTime deadline = steady_now() + attempt_time; in_flight_ == before && steady_now() < deadline;) {
+    rd_kafka_poll(client_.handle(), 100);
+  }
+  check_progress(before);
+}
+
+void Producer::check_progress(std::size_t in_flight_before) {
+  check_deliveries();
+  if (in_flight_ == in_flight_before) client_.unavailable("the brokers have not acknowledged the messages");
+}
+
+void Producer::check_deliveries() {
+  if (delivery_error_ != RD_KAFKA_RESP_ERR_NO_ERROR) give_up(delivery_error_, rd_kafka_err2str(delivery_error_));
+}
+
+void Producer::check(const OwnedError& error) {
+  if (!error) return;
+  if (rd_kafka_error_is_retriable(error.get()) != 0) client_.unavailable(rd_kafka_error_string(error.get()));
+  give_up(rd_kafka_error_code(error.get()), rd_kafka_error_string(error.get()));
+}
+
+/// What to tell the user about an error that no retry can mend; empty for any other.
+std::string Producer::advice_for(rd_kafka_resp_err_t error) const {
   switch (error) {
     case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
     case RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE:
@@ -25,167 +148,45 @@ const char* advice_for(rd_kafka_resp_err_t error) {
       return "lower the option kafka.transaction.timeout.ms";
     case RD_KAFKA_RESP_ERR_INVALID_RECORD:
     case RD_KAFKA_RESP_ERR_POLICY_VIOLATION:
-      return "the topic does not accept such messages; a compacted one needs the option `key`";
+      if (!sent_keyless_) return "the topic does not accept such messages";
+      return fmt::format("the rows have no key, which a compacted topic needs: start again with --set {}.key=FIELD",
+                         output_name_);
     case RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE:
     case RD_KAFKA_RESP_ERR_UNSUPPORTED_FOR_MESSAGE_FORMAT:
       return "the brokers must support transactions";
     default:
-      return nullptr;
+      return {};
   }
 }
 
-bool is_fencing(rd_kafka_resp_err_t error) {
-  return error == RD_KAFKA_RESP_ERR__FENCED || error == RD_KAFKA_RESP_ERR_PRODUCER_FENCED;
-}
-
-class BrokerProducer final : public Producer {
- public:
-  BrokerProducer(const TopicSettings& settings, const Port& port, std::string transactional_id)
-      : id_(std::move(transactional_id)),
-        client_(settings, port,
-                {.type = RD_KAFKA_PRODUCER,
-                 .defaults = {{"partitioner", "murmur2_random"},
-                              {"queue.buffering.max.kbytes", "65536"},
-                              // The topic's own limit decides, not the client's 1 MB.
-                              {"message.max.bytes", "50000000"},
-                              {"retry.backoff.ms", "20"}},
-                 .overrides = {{"transactional.id", id_}},
-                 .on_delivery = [this](const rd_kafka_message_t& message) { delivered(message); }}),
-        transaction_timeout_(client_.number("transaction.timeout.ms")) {}
-
-  ~BrokerProducer() override {
-    // An open transaction would hold back the topic's readers until it timed out.
-    if (open_) const OwnedError ignored(rd_kafka_abort_transaction(client_.handle(), abort_ms));
-    rd_kafka_purge(client_.handle(),
-                   RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT | RD_KAFKA_PURGE_F_NON_BLOCKING);
-  }
-
-  void fence() override {
-    // With no connection up yet, librdkafka would look for the coordinator only after half a second.
-    client_.describe();
-    check(OwnedError(rd_kafka_init_transactions(client_.handle(), attempt_ms)));
-  }
-
-  void begin() override {
-    written_.clear();
-    began_at_ = steady_now();
-    check(OwnedError(rd_kafka_begin_transaction(client_.handle())));
-    open_ = true;
-  }
-
-  void send(const Message& message) override {
-    // To librdkafka a null pointer is no key, which is not the empty key.
-    const char* key = !message.key ? nullptr : message.key->empty() ? "" : message.key->data();
-    for (;;) {
-      const rd_kafka_resp_err_t error = rd_kafka_producev(
-          client_.handle(), RD_KAFKA_VTYPE_RKT, client_.topic(), RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY,
-          RD_KAFKA_VTYPE_KEY, key, message.key ? message.key->size() : std::size_t{0}, RD_KAFKA_VTYPE_VALUE,
-          message.value.data(), message.value.size(), RD_KAFKA_VTYPE_HEADER, mark_header, message.mark.data(),
-          static_cast<ssize_t>(message.mark.size()), RD_KAFKA_VTYPE_END);
-      if (error == RD_KAFKA_RESP_ERR_NO_ERROR) break;
-      if (error != RD_KAFKA_RESP_ERR__QUEUE_FULL) give_up(error, rd_kafka_err2str(error));
-      if (in_flight_ == 0) client_.fail("a message is larger than the option kafka.queue.buffering.max.kbytes allows");
-      await_delivery();
-    }
-    // Reports are taken as they come, so that messages are freed while they are still in the cache.
-    if (++in_flight_ % 1024 == 0) client_.poll();
-  }
-
-  Offsets commit() override {
-    while (in_flight_ != 0) {
-      const std::size_t before = in_flight_;
-      rd_kafka_flush(client_.handle(), attempt_ms);
-      check_progress(before);
-    }
-    check_deliveries();
-    check(OwnedError(rd_kafka_commit_transaction(client_.handle(), attempt_ms)));
-    open_ = false;
-    return written_;
-  }
-
- private:
-  static constexpr int abort_ms = 1000;
-
-  void delivered(const rd_kafka_message_t& message) {
-    --in_flight_;
-    if (message.err == RD_KAFKA_RESP_ERR_NO_ERROR) {
-      std::int64_t& next = written_[message.partition];
-      next = std::max(next, message.offset + 1);
-    } else if (delivery_error_ == RD_KAFKA_RESP_ERR_NO_ERROR || advice_for(message.err) != nullptr) {
-      delivery_error_ = message.err;
+void Producer::give_up(rd_kafka_resp_err_t error, std::string why) {
+  // The error at hand is often only a consequence: a purged message, or a call in the wrong state.
+  client_.poll();
+  std::array<char, 512> fatal_why{};
+  if (const auto fatal = rd_kafka_fatal_error(client_.handle(), fatal_why.data(), fatal_why.size())) {
+    error = fatal;
+    why = fatal_why.data();
+  } else if (!advice_for(delivery_error_).empty()) {
+    error = delivery_error_;
+    why = rd_kafka_err2str(error);
+  } else if (open_ && (error == RD_KAFKA_RESP_ERR__STATE || error == RD_KAFKA_RESP_ERR__PURGE_QUEUE)) {
+    // The transaction has failed, so this commits nothing, and returns the reason.
+    if (const OwnedError reason{rd_kafka_commit_transaction(client_.handle(), abort_ms)}) {
+      error = rd_kafka_error_code(reason.get());
+      why = rd_kafka_error_string(reason.get());
     }
   }
+  if (const std::string advice = advice_for(error); !advice.empty())
+    client_.fail(fmt::format("{}; {} (transactional id {})", why, advice, id_));
 
-  void await_delivery() {
-    const std::size_t before = in_flight_;
-    for (const SteadyTime deadline = steady_now() + attempt_time; in_flight_ == before && steady_now() < deadline;) {
-      rd_kafka_poll(client_.handle(), 100);
-    }
-    check_progress(before);
+  // A coordinator that ends a transaction for its age fences the producer just as a rival would. Only the topic can
+  // tell which it was, so that is left to the sink.
+  if (open_ && steady_now() - began_at_ >= transaction_timeout_) {
+    why += fmt::format("; the transaction outlasted kafka.transaction.timeout.ms, {}", transaction_timeout_.count());
+  } else if (is_fencing(error)) {
+    client_.fail(taken_over(id_));
   }
-
-  void check_progress(std::size_t in_flight_before) {
-    check_deliveries();
-    if (in_flight_ == in_flight_before) client_.unavailable("the brokers have not acknowledged the messages");
-  }
-
-  void check_deliveries() {
-    if (delivery_error_ != RD_KAFKA_RESP_ERR_NO_ERROR) give_up(delivery_error_, rd_kafka_err2str(delivery_error_));
-  }
-
-  void check(const OwnedError& error) {
-    if (!error) return;
-    if (rd_kafka_error_is_retriable(error.get()) != 0) client_.unavailable(rd_kafka_error_string(error.get()));
-    give_up(rd_kafka_error_code(error.get()), rd_kafka_error_string(error.get()));
-  }
-
-  [[noreturn]] void give_up(rd_kafka_resp_err_t error, std::string why) {
-    // The error at hand is often only a consequence: a purged message, or a call in the wrong state.
-    client_.poll();
-    std::array<char, 512> fatal_why{};
-    if (const auto fatal = rd_kafka_fatal_error(client_.handle(), fatal_why.data(), fatal_why.size())) {
-      error = fatal;
-      why = fatal_why.data();
-    } else if (advice_for(delivery_error_) != nullptr) {
-      error = delivery_error_;
-      why = rd_kafka_err2str(error);
-    } else if (open_ && (error == RD_KAFKA_RESP_ERR__STATE || error == RD_KAFKA_RESP_ERR__PURGE_QUEUE)) {
-      // The transaction has failed, so this commits nothing, and returns the reason.
-      if (const OwnedError reason{rd_kafka_commit_transaction(client_.handle(), abort_ms)}) {
-        error = rd_kafka_error_code(reason.get());
-        why = rd_kafka_error_string(reason.get());
-      }
-    }
-    if (const char* advice = advice_for(error))
-      client_.fail(fmt::format("{}; {} (transactional id {})", why, advice, id_));
-
-    // A coordinator that ends a transaction for its age fences the producer just as a rival would.
-    if (open_ && steady_now() - began_at_ >= transaction_timeout_) {
-      why += fmt::format("; the transaction outlasted kafka.transaction.timeout.ms, {}", transaction_timeout_.count());
-    } else if (is_fencing(error)) {
-      client_.fail(
-          fmt::format("another process has taken over the transactional id {}; give each job a --name of its "
-                      "own, and each of its processes a --shard",
-                      id_));
-    }
-    throw ProducerLost(client_.settings().scrub(why));
-  }
-
-  std::string id_;
-  Offsets written_;
-  std::size_t in_flight_ = 0;
-  rd_kafka_resp_err_t delivery_error_ = RD_KAFKA_RESP_ERR_NO_ERROR;
-  bool open_ = false;
-  SteadyTime began_at_;
-  Client client_;
-  std::chrono::milliseconds transaction_timeout_;
-};
-
-}  // namespace
-
-std::unique_ptr<Producer> make_transactional_producer(const TopicSettings& settings, const Port& port,
-                                                      const std::string& transactional_id) {
-  return std::make_unique<BrokerProducer>(settings, port, transactional_id);
+  throw ProducerLost(client_.settings().scrub(why));
 }
 
 }  // namespace weir::detail::kafka

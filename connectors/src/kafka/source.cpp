@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "kafka/connectors.hpp"
+#include "kafka/access.hpp"
 #include "kafka/topic_monitor.hpp"
 #include "weir/internal/connectors.hpp"
 
@@ -45,6 +45,7 @@ std::int64_t start_option(PortOptions& options) {
 struct OffsetRanges {
   TopicMetadata metadata;
   Offsets firsts;
+  /// Past any open transactions, since committed messages may lie behind them.
   Offsets ends;
 };
 
@@ -52,13 +53,12 @@ using Positions = std::map<std::int32_t, Position>;
 
 class KafkaSource final : public Source {
  public:
-  KafkaSource(const std::string& address, PortOptions& options, Connect connect)
+  KafkaSource(const std::string& address, PortOptions& options)
       : settings_(read_topic_settings(address, options)),
         format_(FormatRegistry(FormatUse::message_input, options).chosen_or("jsonl")),
         rules_(read_value_rules(options, true)),
         start_(start_option(options)),
-        until_end_(options.choice("until", {"end"}).has_value()),
-        connect_(std::move(connect)) {}
+        until_end_(options.choice("until", {"end"}).has_value()) {}
 
   [[nodiscard]] SourceTraits traits() const override { return {.endless = !until_end_, .live = true}; }
 
@@ -66,18 +66,22 @@ class KafkaSource final : public Source {
     port_ = start.port;
     // A field that the format cannot give is an error of the start.
     (void)format_->make_message_decoder(port_.schema, rules_);
-    std::unique_ptr<Topic> topic = connect_(settings_, port_, Role::reader);
+    const std::string group = settings_.find("group.id").value_or(port_.job);
+    auto topic = std::make_unique<Topic>(settings_, port_, commits_offsets() ? std::optional(group) : std::nullopt);
     Retry retry = make_retry(port_, settings_);
     const OffsetRanges offset_ranges = retry.retry([&] { return make_offset_ranges(*topic); });
     Positions positions = start.saved.empty() ? retry.retry([&] { return fresh_positions(*topic, offset_ranges); })
                                               : resumed_positions(start.saved, offset_ranges);
+    if (port_.check_only) retry.retry([&] { try_reading(settings_, port_, offset_ranges.ends); });
     retry.succeeded();
+    const bool group_is_ours = settings_.given.contains("group.id") ||
+                               (!start.saved.empty() && Position::read(start.saved.front().position).group_is_unsigned);
 
     fetcher_ = std::make_unique<Fetcher>(settings_, start, positions.size());
     for (auto& [partition, position] : positions) fetcher_->add(partition, std::move(position));
     Partitions partitions = partitions_of(fetcher_->partition_queues());
     monitor_ = std::make_unique<TopicMonitor>(std::move(topic), *fetcher_, settings_, port_, offset_ranges.metadata,
-                                              !until_end_);
+                                              !until_end_, LagGroup{.name = group, .is_surely_ours = group_is_ours});
     return partitions;
   }
 
@@ -88,7 +92,7 @@ class KafkaSource final : public Source {
   Partitions discover() override { return partitions_of(monitor_->take_new_partition_queues()); }
 
   void checkpointed(const std::vector<PartitionPosition>& partitions) override {
-    if (port_.recount || port_.check_only || !port_.checkpointed) return;
+    if (!commits_offsets()) return;
     Offsets offsets;
     for (const PartitionPosition& saved : partitions) {
       offsets[static_cast<std::int32_t>(saved.number)] = Position::read(saved.position).next;
@@ -99,6 +103,8 @@ class KafkaSource final : public Source {
  private:
   [[noreturn]] void refuse(const std::string& why) const { throw Error(about(settings_, why)); }
 
+  [[nodiscard]] bool commits_offsets() const { return port_.checkpointed && !port_.recount && !port_.check_only; }
+
   [[nodiscard]] Partitions partitions_of(const std::vector<PartitionQueue*>& partition_queues) const {
     Partitions partitions;
     for (PartitionQueue* partition_queue : partition_queues)
@@ -107,7 +113,7 @@ class KafkaSource final : public Source {
   }
 
   OffsetRanges make_offset_ranges(Topic& topic) const {
-    const TopicMetadata metadata = topic.describe();
+    const TopicMetadata metadata = topic.describe_or_create();
     const std::vector<std::int32_t> owned = owned_partitions(port_.shard, 0, metadata.partitions);
     if (owned.empty()) {
       refuse(fmt::format("--shard {}/{} has nothing to read: the topic has only {} partitions", port_.shard.index,
@@ -126,9 +132,15 @@ class KafkaSource final : public Source {
   }
 
   Positions fresh_positions(Topic& topic, const OffsetRanges& offset_ranges) const {
-    Offsets starts = start_ == Topic::earliest ? offset_ranges.firsts : offset_ranges.ends;
-    if (start_ >= 0)
-      starts = topic.offsets(owned_partitions(port_.shard, 0, offset_ranges.metadata.partitions), start_);
+    const std::vector<std::int32_t> owned = owned_partitions(port_.shard, 0, offset_ranges.metadata.partitions);
+    Offsets starts = offset_ranges.firsts;
+    if (start_ >= 0) starts = topic.offsets(owned, start_);
+    if (start_ == Topic::latest) {
+      // A transaction that is open now is committed after the start, so all of it is read.
+      Topic settled(settings_, port_, {}, Topic::End::before_open_transactions);
+      settled.describe();
+      starts = settled.offsets(owned, Topic::latest);
+    }
     Positions positions;
     for (const auto& [partition, offset] : starts) {
       positions[partition] =
@@ -200,7 +212,6 @@ class KafkaSource final : public Source {
   DoubtLog doubts_;
   std::int64_t start_;
   bool until_end_;
-  Connect connect_;
 
   Port port_;
   std::unique_ptr<Fetcher> fetcher_;
@@ -208,14 +219,9 @@ class KafkaSource final : public Source {
 };
 
 }  // namespace
-
-std::unique_ptr<Source> make_source(const std::string& address, PortOptions& options, Connect connect) {
-  return std::make_unique<KafkaSource>(address, options, std::move(connect));
-}
-
 }  // namespace weir::detail::kafka
 
 std::unique_ptr<weir::detail::Source> weir::detail::make_kafka_source(const std::string& address,
                                                                       PortOptions& options) {
-  return kafka::make_source(address, options, kafka::connect_to_topic);
+  return std::make_unique<kafka::KafkaSource>(address, options);
 }

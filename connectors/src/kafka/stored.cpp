@@ -5,11 +5,13 @@
 
 #include <array>
 #include <charconv>
+#include <random>
 
 namespace weir::detail::kafka {
 namespace {
 
-constexpr std::uint64_t stored_version = 1;
+constexpr std::uint64_t position_version = 2;
+constexpr std::uint64_t writer_state_version = 1;
 constexpr std::uint64_t keyless_message = 1;
 constexpr std::uint64_t keyed_message = 2;
 
@@ -30,17 +32,22 @@ std::int64_t take_offset(ByteReader& in) {
   throw Error("the checkpoint was not written for a Kafka topic, or was written by a later release");
 }
 
-ByteWriter write_heading(const std::string& cluster, const std::string& topic) {
+ByteWriter write_heading(std::uint64_t version, const std::string& cluster, const std::string& topic) {
   ByteWriter out;
-  out.append_length(stored_version);
+  out.append_length(version);
   append_text(cluster, out);
   append_text(topic, out);
   return out;
 }
 
+std::uint64_t take_version(ByteReader& in, std::uint64_t newest) {
+  const std::uint64_t version = in.done() ? 0 : in.take_length();
+  if (version == 0 || version > newest) unknown_form();
+  return version;
+}
+
 template <class Stored>
 Stored read_heading(ByteReader& in) {
-  if (in.done() || in.take_length() != stored_version) unknown_form();
   Stored stored;
   stored.cluster = take_text(in);
   stored.topic = take_text(in);
@@ -50,7 +57,7 @@ Stored read_heading(ByteReader& in) {
 }  // namespace
 
 std::string Position::write() const {
-  ByteWriter out = write_heading(cluster, topic);
+  ByteWriter out = write_heading(position_version, cluster, topic);
   out.append_length(static_cast<std::uint64_t>(next));
   out.append_length(end ? static_cast<std::uint64_t>(*end) + 1 : 0);
   return std::string(out.view());
@@ -58,7 +65,9 @@ std::string Position::write() const {
 
 Position Position::read(std::string_view bytes) {
   ByteReader in(bytes);
+  const std::uint64_t version = take_version(in, position_version);
   auto position = read_heading<Position>(in);
+  position.group_is_unsigned = version == 1;
   position.next = take_offset(in);
   if (const std::int64_t stored_end = take_offset(in); stored_end != 0) position.end = stored_end - 1;
   if (!in.done()) unknown_form();
@@ -66,7 +75,7 @@ Position Position::read(std::string_view bytes) {
 }
 
 std::string WriterState::write() const {
-  ByteWriter out = write_heading(cluster, topic);
+  ByteWriter out = write_heading(writer_state_version, cluster, topic);
   for (const auto& [partition, offset] : floors) {
     out.append_length(static_cast<std::uint64_t>(partition));
     out.append_length(static_cast<std::uint64_t>(offset));
@@ -76,6 +85,7 @@ std::string WriterState::write() const {
 
 WriterState WriterState::read(std::string_view bytes) {
   ByteReader in(bytes);
+  take_version(in, writer_state_version);
   auto state = read_heading<WriterState>(in);
   while (!in.done()) {
     const auto partition = static_cast<std::int32_t>(in.take_length());
@@ -128,6 +138,18 @@ std::optional<CommitHeader> CommitHeader::read(std::string_view text) {
   }
   if (at != end) return std::nullopt;
   return mark;
+}
+
+OwnerHeader OwnerHeader::for_new_process(const std::string& transactional_id) {
+  std::random_device random;
+  return {.id = XXH64(transactional_id.data(), transactional_id.size(), 0),
+          .process = std::uniform_int_distribution<std::uint64_t>()(random)};
+}
+
+std::string OwnerHeader::write() const { return fmt::format("1:{:x}:{:x}", id, process); }
+
+bool OwnerHeader::has_rival_in(std::string_view text) const {
+  return !text.empty() && text.starts_with(fmt::format("1:{:x}:", id)) && text != write();
 }
 
 }  // namespace weir::detail::kafka

@@ -1,5 +1,5 @@
 // The forms that checkpoints and topics keep. Each starts with a version, and later releases must go on reading it.
-// Numbers are written seven bits a byte, and text as its length and its bytes. Plain values and pure functions.
+// Numbers are written seven bits a byte, and text as its length and its bytes. Plain values.
 #pragma once
 
 #include <cstdint>
@@ -7,18 +7,21 @@
 #include <string>
 #include <string_view>
 
-#include "kafka/topic.hpp"
+#include "kafka/message.hpp"
 #include "weir/detail/bytes.hpp"
+#include "weir/detail/port.hpp"
 
 namespace weir::detail::kafka {
 
-/// Of one partition of an input: 1, cluster, topic, `next`, and `end` + 1 or 0.
+/// Of one partition of an input: 2, cluster, topic, `next`, and `end` + 1 or 0.
 struct Position {
   std::string cluster;
   std::string topic;
   std::int64_t next = 0;
   /// With `until=end`, the offset to stop before.
   std::optional<std::int64_t> end;
+  /// It was read from version 1, which has the same fields, but whose writer did not sign its group's offsets.
+  bool group_is_unsigned = false;
 
   [[nodiscard]] std::string write() const;
   static Position read(std::string_view bytes);
@@ -52,6 +55,19 @@ struct CommitHeader {
   void write(std::string& out) const;
   /// Nothing if `text` is not a mark.
   static std::optional<CommitHeader> read(std::string_view text);
+};
+
+/// The header of a transaction's first message: `1:ID:PROCESS`, in hexadecimal digits.
+struct OwnerHeader {
+  /// The hash of the transactional id.
+  std::uint64_t id = 0;
+  /// Random, for each start of the job.
+  std::uint64_t process = 0;
+
+  static OwnerHeader for_new_process(const std::string& transactional_id);
+  [[nodiscard]] std::string write() const;
+  /// Whether `text` is the header of another process with the same id.
+  [[nodiscard]] bool has_rival_in(std::string_view text) const;
 };
 
 }  // namespace weir::detail::kafka

@@ -2,99 +2,144 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <span>
-
-#include "kafka/client.hpp"
+#include <thread>
 
 namespace weir::detail::kafka {
 namespace {
 
-ClientSetup control_setup(const TopicSettings& settings, const Port& port, Role role) {
+using OwnedEvent = std::unique_ptr<rd_kafka_event_t, Destroyer<rd_kafka_event_destroy>>;
+
+/// The metadata of the offsets that weir commits. Groups keep it, so it never changes.
+constexpr std::string_view offset_signature = "weir";
+
+/// The thread that waits must soon confirm the partitions' ends again, or none of them could be idle.
+constexpr int coordinator_wait_ms = 1000;
+
+ClientSetup control_setup(const Port& port, const std::optional<std::string>& group, Topic::End end) {
   // The group is never joined. Its session timeout only bounds how long a commit waits for a coordinator.
-  ClientSetup setup{.defaults = {{"session.timeout.ms", "1000"}, {"heartbeat.interval.ms", "300"}}};
-  if (role == Role::writer) setup.overrides["isolation.level"] = "read_uncommitted";
+  ClientSetup setup{
+      .defaults = {{"session.timeout.ms", std::to_string(coordinator_wait_ms)}, {"heartbeat.interval.ms", "300"}},
+      .is_first_contact = true};
+  if (end == Topic::End::of_log) setup.overrides["isolation.level"] = "read_uncommitted";
   if (port.check_only) setup.overrides["allow.auto.create.topics"] = "false";
-  if (role == Role::reader && port.checkpointed && !port.recount && !port.check_only) {
-    setup.overrides["group.id"] = settings.find("group.id").value_or(port.job);
-  }
+  if (group) setup.overrides["group.id"] = *group;
   return setup;
 }
 
-std::span<const rd_kafka_topic_partition_t> entries_of(const rd_kafka_topic_partition_list_t& list) {
+std::span<rd_kafka_topic_partition_t> entries_of(const rd_kafka_topic_partition_list_t& list) {
   return {list.elems, static_cast<std::size_t>(list.cnt)};
 }
 
-/// Its client fetches nothing, so no question waits behind a long poll.
-class BrokerTopic final : public Topic {
- public:
-  BrokerTopic(const TopicSettings& settings, const Port& port, Role role)
-      : port_(port), client_(settings, port, control_setup(settings, port, role)) {}
-
-  TopicMetadata describe() override {
-    discard_events();
-    return client_.describe();
-  }
-
-  Offsets offsets(const std::vector<std::int32_t>& partitions, std::int64_t time_ms) override {
-    discard_events();
-    Offsets found;
-    for (const std::int32_t partition : partitions) found[partition] = time_ms;
-    if (found.empty()) return found;
-    // One request for each broker. rd_kafka_query_watermark_offsets makes two for each partition.
-    const OwnedPartitionList list = client_.partition_list(found);
-    check(rd_kafka_offsets_for_times(client_.handle(), list.get(), attempt_ms));
-    for (const rd_kafka_topic_partition_t& entry : entries_of(*list)) {
-      check(entry.err);
-      if (entry.offset < 0 && time_ms < 0)
-        client_.unavailable(fmt::format("no offset for partition {}", entry.partition));
-      found[entry.partition] = entry.offset < 0 ? latest : entry.offset;
-    }
-    return found;
-  }
-
-  void commit_to_group(const Offsets& offsets) override {
-    // A queue for each commit, so that an answer that comes too late is not taken for the next one's.
-    const OwnedQueue answers(rd_kafka_queue_new(client_.handle()));
-    check(rd_kafka_commit_queue(client_.handle(), client_.partition_list(offsets).get(), answers.get(), nullptr,
-                                nullptr));
-    const std::unique_ptr<rd_kafka_event_t, Destroyer<rd_kafka_event_destroy>> answer(
-        rd_kafka_queue_poll(answers.get(), attempt_ms));
-    check(answer ? rd_kafka_event_error(answer.get()) : RD_KAFKA_RESP_ERR__TIMED_OUT);
-    if (const auto* list = rd_kafka_event_topic_partition_list(answer.get())) {
-      for (const rd_kafka_topic_partition_t& entry : entries_of(*list)) check(entry.err);
-    }
-  }
-
-  std::unique_ptr<Producer> make_producer(const std::string& transactional_id) override {
-    return make_transactional_producer(client_.settings(), port_, transactional_id);
-  }
-
-  std::unique_ptr<Scan> scan(const Offsets& from, const Offsets& to, AtOpenTransaction at_open) override {
-    return make_scan(client_.settings(), port_, from, to, at_open);
-  }
-
- private:
-  void check(rd_kafka_resp_err_t error) {
-    if (error == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) client_.fail(rd_kafka_err2str(error));
-    if (error != RD_KAFKA_RESP_ERR_NO_ERROR) client_.unavailable(rd_kafka_err2str(error));
-  }
-
-  /// They would pile up for as long as the job runs. What matters of them shows in the answers to requests.
-  void discard_events() {
-    client_.poll();
-    const OwnedQueue group_errors(rd_kafka_queue_get_consumer(client_.handle()));
-    while (group_errors && OwnedMessage(rd_kafka_consume_queue(group_errors.get(), 0))) {
-    }
-  }
-
-  Port port_;
-  Client client_;
-};
-
 }  // namespace
 
-std::unique_ptr<Topic> connect_to_topic(const TopicSettings& settings, const Port& port, Role role) {
-  return std::make_unique<BrokerTopic>(settings, port, role);
+Topic::Topic(const TopicSettings& settings, const Port& port, const std::optional<std::string>& group, End end)
+    : client_(settings, port, control_setup(port, group, end)) {}
+
+TopicMetadata Topic::describe() {
+  discard_events();
+  return client_.describe();
+}
+
+TopicMetadata Topic::describe_or_create() {
+  if (client_.text("allow.auto.create.topics") != "true") return describe();
+  // A broker answers that there is no such topic both while it creates one and if it never will.
+  for (const SteadyTime deadline = steady_now() + (3 * attempt_time);;) {
+    try {
+      return describe();
+    } catch (const NoSuchTopic&) {
+      if (steady_now() > deadline) {
+        client_.fail("there is no such topic, and the brokers have not created it: see auto.create.topics.enable");
+      }
+      std::this_thread::sleep_for(std::chrono::milliseconds{100});
+    }
+  }
+}
+
+Offsets Topic::offsets(const std::vector<std::int32_t>& partitions, std::int64_t time_ms) {
+  discard_events();
+  Offsets found;
+  for (const std::int32_t partition : partitions) found[partition] = time_ms;
+  if (found.empty()) return found;
+  // One request for each broker. rd_kafka_query_watermark_offsets makes two for each partition.
+  const OwnedPartitionList list = client_.partition_list(found);
+  check(rd_kafka_offsets_for_times(client_.handle(), list.get(), attempt_ms));
+  for (const rd_kafka_topic_partition_t& entry : entries_of(*list)) {
+    check(entry.err);
+    if (entry.offset < 0 && time_ms < 0)
+      client_.unavailable(fmt::format("no offset for partition {}", entry.partition));
+    found[entry.partition] = entry.offset < 0 ? latest : entry.offset;
+  }
+  return found;
+}
+
+std::optional<bool> Topic::is_compacted() {
+  const OwnedQueue answers(rd_kafka_queue_new(client_.handle()));
+  rd_kafka_ConfigResource_t* asked =
+      rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, client_.settings().topic.c_str());
+  rd_kafka_DescribeConfigs(client_.handle(), &asked, 1, nullptr, answers.get());
+  rd_kafka_ConfigResource_destroy(asked);
+  const OwnedEvent answer(rd_kafka_queue_poll(answers.get(), attempt_ms));
+  if (!answer || rd_kafka_event_error(answer.get()) != RD_KAFKA_RESP_ERR_NO_ERROR) return std::nullopt;
+
+  std::size_t count = 0;
+  const rd_kafka_ConfigResource_t** topics =
+      rd_kafka_DescribeConfigs_result_resources(rd_kafka_event_DescribeConfigs_result(answer.get()), &count);
+  if (count != 1) return std::nullopt;
+  const rd_kafka_ConfigEntry_t** entries = rd_kafka_ConfigResource_configs(*topics, &count);
+  for (const rd_kafka_ConfigEntry_t* entry : std::span(entries, count)) {
+    const char* value = rd_kafka_ConfigEntry_value(entry);
+    if (std::string_view(rd_kafka_ConfigEntry_name(entry)) != "cleanup.policy" || value == nullptr) continue;
+    return std::string_view(value).find("compact") != std::string_view::npos;
+  }
+  return std::nullopt;
+}
+
+bool Topic::group_has_foreign_offsets(const Offsets& partitions) {
+  const OwnedPartitionList list = client_.partition_list(partitions);
+  const rd_kafka_resp_err_t error = rd_kafka_committed(client_.handle(), list.get(), coordinator_wait_ms);
+  discard_events();
+  if (error != RD_KAFKA_RESP_ERR_NO_ERROR && !group_error_.empty()) client_.unavailable(group_error_);
+  check(error);
+  group_error_.clear();
+  return std::ranges::any_of(entries_of(*list), [this](const rd_kafka_topic_partition_t& entry) {
+    check(entry.err);
+    const std::string_view metadata(static_cast<const char*>(entry.metadata), entry.metadata_size);
+    return entry.offset >= 0 && metadata != offset_signature;
+  });
+}
+
+void Topic::commit_to_group(const Offsets& offsets) {
+  const OwnedPartitionList list = client_.partition_list(offsets);
+  for (rd_kafka_topic_partition_t& entry : entries_of(*list)) {
+    // The list frees it.
+    entry.metadata = rd_kafka_mem_malloc(client_.handle(), offset_signature.size());
+    entry.metadata_size = offset_signature.copy(static_cast<char*>(entry.metadata), offset_signature.size());
+  }
+  // A queue for each commit, so that an answer that comes too late is not taken for the next one's.
+  const OwnedQueue answers(rd_kafka_queue_new(client_.handle()));
+  check(rd_kafka_commit_queue(client_.handle(), list.get(), answers.get(), nullptr, nullptr));
+  const OwnedEvent answer(rd_kafka_queue_poll(answers.get(), attempt_ms));
+  check(answer ? rd_kafka_event_error(answer.get()) : RD_KAFKA_RESP_ERR__TIMED_OUT);
+  if (const auto* outcomes = rd_kafka_event_topic_partition_list(answer.get())) {
+    for (const rd_kafka_topic_partition_t& entry : entries_of(*outcomes)) check(entry.err);
+  }
+}
+
+void Topic::check(rd_kafka_resp_err_t error) {
+  if (error == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) client_.fail(rd_kafka_err2str(error));
+  if (error != RD_KAFKA_RESP_ERR_NO_ERROR) client_.unavailable(rd_kafka_err2str(error));
+}
+
+/// They would pile up for as long as the job runs.
+void Topic::discard_events() {
+  client_.poll();
+  const OwnedQueue group_errors(rd_kafka_queue_get_consumer(client_.handle()));
+  if (!group_errors) return;
+  while (const OwnedMessage event{rd_kafka_consume_queue(group_errors.get(), 0)}) {
+    group_error_ = rd_kafka_err2str(event->err);
+  }
 }
 
 }  // namespace weir::detail::kafka

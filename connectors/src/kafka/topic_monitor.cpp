@@ -16,7 +16,7 @@ std::vector<std::int32_t> owned_partitions(Shard shard, std::int32_t from, std::
 }
 
 TopicMonitor::TopicMonitor(std::unique_ptr<Topic> topic, Fetcher& fetcher, const TopicSettings& settings,
-                           const Port& port, TopicMetadata metadata, bool follow_growth)
+                           const Port& port, TopicMetadata metadata, bool follow_growth, LagGroup group)
     : topic_(std::move(topic)),
       fetcher_(fetcher),
       settings_(settings),
@@ -24,6 +24,7 @@ TopicMonitor::TopicMonitor(std::unique_ptr<Topic> topic, Fetcher& fetcher, const
       retry_(make_retry(port, settings)),
       metadata_(std::move(metadata)),
       follow_growth_(follow_growth),
+      group_(std::move(group)),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
 std::vector<PartitionQueue*> TopicMonitor::take_new_partition_queues() {
@@ -97,6 +98,13 @@ void TopicMonitor::commit() {
   lock.unlock();
   if (offsets.empty()) return;
   try {
+    // An application that is stopped would lose its place. It may also come and go while this job runs.
+    if (!group_.is_surely_ours && topic_->group_has_foreign_offsets(offsets)) {
+      throw Error(
+          fmt::format("{0} has offsets that weir did not write; use another --name, or --set {1}.kafka.group.id={0} to "
+                      "overwrite them",
+                      group_.name, port_.name));
+    }
     topic_->commit_to_group(offsets);
     commit_has_failed_ = false;
   } catch (const Error& error) {

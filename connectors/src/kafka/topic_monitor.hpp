@@ -10,18 +10,26 @@
 
 #include "common/retry.hpp"
 #include "kafka/fetcher.hpp"
+#include "kafka/topic.hpp"
 
 namespace weir::detail::kafka {
 
 /// The partitions in `[from, to)` that are this shard's.
 std::vector<std::int32_t> owned_partitions(Shard shard, std::int32_t from, std::int32_t to);
 
+/// The consumer group that an input commits its offsets to.
+struct LagGroup {
+  std::string name;
+  /// The user has named it, or the job is known to have committed to it. Otherwise it may be an application's.
+  bool is_surely_ours = false;
+};
+
 /// Any thread may call it. The fetcher outlives it.
 class TopicMonitor {
  public:
   /// `metadata` is the topic as the fetcher knows it. With `follow_growth`, partitions beyond it are added to it.
   TopicMonitor(std::unique_ptr<Topic> topic, Fetcher& fetcher, const TopicSettings& settings, const Port& port,
-               TopicMetadata metadata, bool follow_growth);
+               TopicMetadata metadata, bool follow_growth, LagGroup group);
 
   /// The partition queues added since the last call.
   std::vector<PartitionQueue*> take_new_partition_queues();
@@ -41,6 +49,7 @@ class TopicMonitor {
   Retry retry_;
   TopicMetadata metadata_;
   bool follow_growth_;
+  LagGroup group_;
   bool reachable_ = true;
   bool commit_has_failed_ = false;
 

@@ -74,9 +74,12 @@ TEST(KafkaSettings, RefusesWhatWouldBreakAGuarantee) {
 TEST(KafkaStoredForms, StayAsTheyAre) {
   const Position position = Position::read("\1\1c\2in\x82\1\x84\1"s);
   EXPECT_EQ(std::tie(position.cluster, position.topic, position.next, position.end), std::tuple("c", "in", 130, 131));
-  EXPECT_EQ(position.write(), "\1\1c\2in\x82\1\x84\1"s);
+  EXPECT_TRUE(position.group_is_unsigned);
+  const Position second = Position::read("\2\1c\2in\x82\1\x84\1"s);
+  EXPECT_EQ(std::tie(second.next, second.end, second.group_is_unsigned), std::tuple(130, 131, false));
+  EXPECT_EQ(position.write(), "\2\1c\2in\x82\1\x84\1"s);
   EXPECT_EQ(Position::read("\1\0\1t\0\0"s).end, std::nullopt);
-  EXPECT_THAT([] { Position::read("\2\0\1t\0\0"s); }, fails_with("later release"));
+  EXPECT_THAT([] { Position::read("\3\0\1t\0\0"s); }, fails_with("later release"));
   EXPECT_THROW(Position::read("\1\0\1t"s), Error);
 
   const WriterState state = WriterState::read("\1\1c\3out\0\5\2\7"s);
@@ -95,6 +98,11 @@ TEST(KafkaStoredForms, StayAsTheyAre) {
   EXPECT_EQ(CommitHeader::read(text)->index, 255U);
   for (const char* other : {"", "1", "2:1:1:1", "1:1:1", "1:1:1:1:", "1:1:x:1"})
     EXPECT_FALSE(CommitHeader::read(other)) << other;
+
+  const OwnerHeader owner{.id = OwnerHeader::for_new_process("weir/job/out/t/0-of-1").id, .process = 255};
+  EXPECT_EQ(owner.write(), "1:a10d31fb29938e43:ff");
+  EXPECT_TRUE(owner.has_rival_in("1:a10d31fb29938e43:fe"));
+  for (const char* other : {"", "1:a10d31fb29938e43:ff", "1:2:fe"}) EXPECT_FALSE(owner.has_rival_in(other)) << other;
 }
 
 std::optional<std::string> key_of(const detail::Schema& schema, const std::optional<std::string>& option = {}) {

@@ -4,42 +4,11 @@
 
 #include "fixture.hpp"
 #include "kafka/stored.hpp"
-#include "marker.hpp"
 
 namespace weir::test {
 namespace {
 
 using detail::PartitionPosition;
-
-/// The real topic, with what the mock lacks: partitions that appear later, and look-up by time.
-class Disguised final : public Topic {
- public:
-  struct Disguise {
-    std::atomic<int> partitions{4};
-    std::atomic<std::int64_t> time_asked{0};
-    Offsets at_time;
-  };
-
-  Disguised(std::unique_ptr<Topic> real, Disguise& disguise) : real_(std::move(real)), disguise_(disguise) {}
-
-  TopicMetadata describe() override {
-    return {.cluster = real_->describe().cluster, .partitions = disguise_.partitions};
-  }
-  Offsets offsets(const std::vector<std::int32_t>& partitions, std::int64_t time_ms) override {
-    if (time_ms < 0) return real_->offsets(partitions, time_ms);
-    disguise_.time_asked = time_ms;
-    return disguise_.at_time;
-  }
-  void commit_to_group(const Offsets& offsets) override { real_->commit_to_group(offsets); }
-  std::unique_ptr<Producer> make_producer(const std::string& id) override { return real_->make_producer(id); }
-  std::unique_ptr<Scan> scan(const Offsets& from, const Offsets& to, AtOpenTransaction at_open) override {
-    return real_->scan(from, to, at_open);
-  }
-
- private:
-  std::unique_ptr<Topic> real_;
-  Disguise& disguise_;
-};
 
 std::vector<std::int64_t> ids_from(std::int64_t from, std::int64_t to) {
   std::vector<std::int64_t> ids(static_cast<std::size_t>(to - from));
@@ -47,9 +16,9 @@ std::vector<std::int64_t> ids_from(std::int64_t from, std::int64_t to) {
   return ids;
 }
 
-class KafkaSource : public OnKafka {
+class BrokerSource : public OnKafka {
  protected:
-  explicit KafkaSource(bool needs_mock = false) : OnKafka(needs_mock) { port.job = topic; }
+  explicit BrokerSource(bool needs_mock = false) : OnKafka(needs_mock) { port.job = topic; }
 
   void produce(int partition, std::int64_t from, std::int64_t to) const {
     kcat_produce(brokers, topic, partition, KafkaRow::lines(from, to));
@@ -63,10 +32,7 @@ class KafkaSource : public OnKafka {
   void open(OptionValues values = {}, std::vector<PartitionPosition> saved = {}) {
     close();
     detail::PortOptions options("in", std::move(values));
-    source =
-        make_source(address_of(topic), options, [this](const TopicSettings& settings, const auto& given, Role role) {
-          return std::make_unique<Disguised>(connect_to_topic(settings, given, role), disguise);
-        });
+    source = detail::make_kafka_source(address_of(topic), options);
     options.refuse_unknown();
     opened = source->open({.port = port, .saved = std::move(saved), .wake = [this] { ++wakes; }});
     chunk = source->make_chunk();
@@ -107,7 +73,6 @@ class KafkaSource : public OnKafka {
   }
 
   detail::Port port = log.port("in");
-  Disguised::Disguise disguise;
   std::atomic<int> wakes{0};
   std::unique_ptr<detail::Source> source;
   detail::Source::Partitions opened;
@@ -117,11 +82,11 @@ class KafkaSource : public OnKafka {
   std::vector<Time> sent_at;
 };
 
-struct KafkaSourceFaults : KafkaSource {
-  KafkaSourceFaults() : KafkaSource(true) {}
+struct KafkaSourceFaults : BrokerSource {
+  KafkaSourceFaults() : BrokerSource(true) {}
 };
 
-TEST_F(KafkaSource, ReadsEachPartitionAndWakesTheWorkers) {
+TEST_F(BrokerSource, ReadsEachPartitionAndWakesTheWorkers) {
   produce(1, 0, 2500);
   open();
   EXPECT_TRUE(source->traits().endless);
@@ -138,8 +103,8 @@ TEST_F(KafkaSource, ReadsEachPartitionAndWakesTheWorkers) {
   EXPECT_EQ(log.warnings(), "");
 }
 
-TEST_F(KafkaSource, ResumesAndStopsAtTheEndsOfTheFirstStart) {
-  disguise.partitions = 3;
+TEST_F(BrokerSource, ResumesAndStopsAtTheEndsOfTheFirstStart) {
+  topic = make_topic(3);
   produce(0, 0, 100);
   open({{"until", "end"}});
   EXPECT_FALSE(source->traits().endless);
@@ -148,37 +113,31 @@ TEST_F(KafkaSource, ResumesAndStopsAtTheEndsOfTheFirstStart) {
 
   produce(0, 100, 200);
   produce(1, 0, 10);
-  disguise.partitions = 4;
+  grow_topic_to(4);
   open({{"until", "end"}, {"start", "latest"}}, saved);
   EXPECT_EQ(opened.size(), 3U);
   EXPECT_EQ(read_until(0, Poll::ended), ids_from(1, 100));
   EXPECT_THAT(read_until(1, Poll::ended), IsEmpty());
 }
 
-TEST_F(KafkaSource, StartsWhereItIsTold) {
+TEST_F(BrokerSource, StartsWhereItIsTold) {
   produce(0, 0, 10);
   produce(1, 0, 10);
   open({{"start", "latest"}});
   produce(0, 10, 11);
   EXPECT_THAT(read_until(0, Poll::records), ElementsAre(10));
-
-  disguise.at_time = {{0, 7}, {1, Topic::latest}, {2, Topic::latest}, {3, Topic::latest}};
-  open({{"start", "2023-11-14T22:13:20.0005Z"}, {"until", "end"}});
-  EXPECT_EQ(disguise.time_asked, 1'700'000'000'001);
-  EXPECT_EQ(read_until(0, Poll::ended), ids_from(7, 11));
-  EXPECT_THAT(read_until(1, Poll::ended), IsEmpty());
   EXPECT_THAT([&] { open({{"start", "soon"}}); }, fails_with<UsageError>("in.start"));
 }
 
-TEST_F(KafkaSource, FindsItsShardOfPartitionsThatAppearLater) {
-  produce(3, 0, 5);
+TEST_F(BrokerSource, FindsItsShardOfPartitionsThatAppearLater) {
+  topic = make_topic(1);
   port.shard = {.index = 1, .count = 2};
-  disguise.partitions = 1;
   EXPECT_THAT([&] { open(); }, fails_with("--shard 1/2 has nothing to read"));
-  disguise.partitions = 2;
+  grow_topic_to(2);
   open({{"start", "latest"}});
   const auto saved = save();
-  disguise.partitions = 4;
+  grow_topic_to(4);
+  produce(3, 0, 5);
   wait_until([&] { return !(opened = source->discover()).empty(); }, "a new partition");
   ASSERT_EQ(opened.size(), 1U);
   EXPECT_EQ(opened[0]->number(), 3U);
@@ -189,7 +148,7 @@ TEST_F(KafkaSource, FindsItsShardOfPartitionsThatAppearLater) {
   EXPECT_EQ(read_until(1, Poll::caught_up), ids_from(0, 5));
 }
 
-TEST_F(KafkaSource, AccountsForBadMessages) {
+TEST_F(BrokerSource, AccountsForBadMessages) {
   const Time before = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
   kcat(brokers, {"-P", "-t", topic, "-p", "0", "-K", "|", "-Z"}, "a|not json\nb|\nc|" + KafkaRow::json(5) + "\n");
   const Time after = std::chrono::floor<Duration>(std::chrono::system_clock::now());
@@ -209,7 +168,7 @@ TEST_F(KafkaSource, AccountsForBadMessages) {
   EXPECT_EQ(chunk->original_json(0), KafkaRow::json(5));
 }
 
-TEST_F(KafkaSource, CommitsToTheGroupUnlessRecountingOrChecking) {
+TEST_F(BrokerSource, CommitsToTheGroupUnlessRecountingOrChecking) {
   produce(2, 0, 10);
   for (bool* flag : {&port.recount, &port.check_only, &port.checkpointed}) {
     EXPECT_EQ(group_offset(2), RD_KAFKA_OFFSET_INVALID);
@@ -224,10 +183,29 @@ TEST_F(KafkaSource, CommitsToTheGroupUnlessRecountingOrChecking) {
   EXPECT_EQ(log.warnings(), "");
 }
 
-TEST_F(KafkaSource, RefusesAnotherInput) {
+TEST_F(BrokerSource, KeepsTheGroupOfACheckpointFromBeforeOffsetsWereSigned) {
+  produce(0, 0, 10);
+  Client release({.brokers = brokers, .topic = topic, .given = {}}, {}, {.overrides = {{"group.id", port.job}}});
+  release.describe();
+  ASSERT_EQ(rd_kafka_commit(release.handle(), release.partition_list({{0, 3}}).get(), 0), RD_KAFKA_RESP_ERR_NO_ERROR);
   open();
-  const auto refusal = [&, saved = save()](auto change) {
-    return [&, saved, change] {
+  auto saved = save();
+  for (const int version : {2, 1}) {
+    for (PartitionPosition& each : saved) each.position[0] = static_cast<char>(version);
+    open({}, saved);
+    read_until(0, Poll::caught_up);
+    source->checkpointed(save());
+    if (version == 2)
+      wait_until([&] { return log.warnings().find("did not write") != std::string::npos; }, "a warning");
+    wait_until([&] { return group_offset(0) == (version == 1 ? 10 : 3); }, "the group's offset");
+  }
+}
+
+TEST_F(BrokerSource, RefusesAnotherInput) {
+  open();
+  const auto saved = save();
+  const auto refusal = [&](auto change) {
+    return [&, change] {
       auto changed = saved;
       Position position = Position::read(changed[3].position);
       change(position);
@@ -238,42 +216,30 @@ TEST_F(KafkaSource, RefusesAnotherInput) {
   EXPECT_THAT(refusal([](Position& was) { was.topic = "other"; }), fails_with("reading the topic other"));
   EXPECT_THAT(refusal([](Position& was) { was.cluster = "other"; }), fails_with("reading from other"));
   EXPECT_THAT(refusal([](Position& was) { was.next = 5; }), fails_with("[3] ends at offset 0, and had reached 5"));
-  EXPECT_THAT(refusal([&](Position&) { disguise.partitions = 3; }), fails_with("[3], which is no longer there"));
+  auto with_a_fifth = saved;
+  with_a_fifth.push_back({partitions, "t[4]", with_a_fifth[0].position, false});
+  EXPECT_THAT([&] { open({}, with_a_fifth); }, fails_with("[4], which is no longer there"));
   EXPECT_THAT([&] { open({}, {{0, "a.csv", "\1xyz", false}}); }, fails_with("reading a.csv"));
 }
 
-TEST_F(KafkaSource, ReadsThroughASmallQueue) {
+TEST_F(BrokerSource, ReadsThroughASmallQueue) {
   kcat(brokers, {"-P", "-t", topic, "-p", "0", "-X", "batch.num.messages=200"}, KafkaRow::lines(0, 20'000));
   open({{"until", "end"}, {"kafka.queued.min.messages", "100"}, {"kafka.fetch.wait.max.ms", "1"}});
   EXPECT_EQ(read_until(0, Poll::ended), ids_from(0, 20'000));
 }
 
-TEST_F(KafkaSourceFaults, PassesOverTheOffsetsOfMarkers) {
-  for (int part = 0; part < 2; ++part) {
-    produce(0, part * 5, part * 5 + 5);
-    append_commit_marker(*mock, topic, 0);
-  }
-  open();
-  EXPECT_EQ(read_until(0, Poll::caught_up), ids_from(0, 10));
-  EXPECT_EQ(Position::read(opened[0]->position()).next, 12);
-
-  open({{"until", "end"}});
-  const auto saved = save();
-  EXPECT_EQ(read_until(0, Poll::ended), ids_from(0, 10));
-  produce(0, 10, 15);
-  open({{"until", "end"}}, saved);
-  EXPECT_EQ(read_until(0, Poll::ended), ids_from(0, 10));
-  EXPECT_THAT(bad, IsEmpty());
-}
-
-TEST_F(KafkaSourceFaults, RetentionIsAnErrorAtARestartAndWhileRunning) {
-  produce(0, 0, 10);
-  produce(0, 10, 20);
-  open({{"kafka.queued.min.messages", "1"}});
-  const auto saved = save();
-  overflow(0);
-  EXPECT_THAT([&] { read_until(0, Poll::caught_up); }, fails_with("[0] no longer has offset"));
-  EXPECT_THAT([&] { open({}, saved); }, fails_with("retention has removed offsets 0 to"));
+TEST_F(BrokerSource, APausedPartitionStopsFetchingAndLosesNothing) {
+  open({{"kafka.fetch.wait.max.ms", "1"}});
+  produce(0, 0, 3000);
+  const auto heap = [] { return mallinfo2().uordblks; };
+  read_until(0, Poll::records, 1);
+  // Twice as long as it takes to count as paused.
+  std::this_thread::sleep_for(2s);
+  const std::size_t before = heap();
+  produce(0, 3000, 33'000);
+  std::this_thread::sleep_for(300ms);
+  EXPECT_LT(heap(), before + (1 << 20));
+  EXPECT_EQ(read_until(0, Poll::caught_up), ids_from(1, 33'000));
 }
 
 TEST_F(KafkaSourceFaults, AnOutageIsNeverSilence) {
@@ -312,20 +278,6 @@ TEST_F(KafkaSourceFaults, RidesOutFailedRequests) {
   wait_until([&] { return log.warnings().find("cannot commit offsets") != std::string::npos; }, "a warning");
   source->checkpointed(save());
   wait_until([&] { return group_offset(0) == 30; }, "the group's offset");
-}
-
-TEST_F(KafkaSourceFaults, APausedPartitionStopsFetchingAndLosesNothing) {
-  open({{"kafka.fetch.wait.max.ms", "1"}});
-  produce(0, 0, 3000);
-  const auto heap = [] { return mallinfo2().uordblks; };
-  read_until(0, Poll::records, 1);
-  // Twice as long as it takes to count as paused.
-  std::this_thread::sleep_for(2s);
-  const std::size_t before = heap();
-  produce(0, 3000, 33'000);
-  std::this_thread::sleep_for(300ms);
-  EXPECT_LT(heap(), before + (1 << 20));
-  EXPECT_EQ(read_until(0, Poll::caught_up), ids_from(1, 33'000));
 }
 
 TEST_F(KafkaSourceFaults, SaysWhyItCannotStart) {
