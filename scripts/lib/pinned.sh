@@ -31,6 +31,8 @@ pinned_jars() {
   cached_folder "$1" fill_with_jars "${@:2}"
 }
 
+broker_jars() { pinned_jars kafka scripts/lib/kafka/pom.xml scripts/lib/kafka/Broker.java; }
+
 fill_with_venv() {
   announce "Installing the Python packages of $2"
   /usr/bin/python3 -m venv "$1" &&

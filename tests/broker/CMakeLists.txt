@@ -1,0 +1,3 @@
+# It installs Java and fetches Kafka, so ctest runs it only when given `-C broker`.
+add_test(NAME broker_test CONFIGURATIONS broker COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run)
+set_tests_properties(broker_test PROPERTIES LABELS broker TIMEOUT 1200 ENVIRONMENT WEIR=$<TARGET_FILE:weir_cli>)
