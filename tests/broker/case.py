@@ -12,7 +12,7 @@ from pathlib import Path
 from confluent_kafka import OFFSET_END, TopicPartition
 from confluent_kafka.admin import OffsetSpec
 
-from brokers import PATIENCE, SharedBroker, results, wait_until
+from brokers import PATIENCE, BrokerProcess, Cluster, SharedBroker, results, wait_until
 from relay import Relay
 
 WEIR = Path(os.environ["WEIR"])
@@ -101,6 +101,11 @@ class Case(unittest.TestCase):
 
     def make_cluster(self):
         return SharedBroker.get()
+
+    def own_broker(self, broker_settings):
+        server = BrokerProcess(broker_settings)
+        self.addCleanup(server.stop)
+        return Cluster(server.await_address())
 
     def setUp(self):
         self.kafka = self.make_cluster()

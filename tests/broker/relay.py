@@ -2,6 +2,7 @@
 import enum
 import socket
 import threading
+import time
 from contextlib import suppress
 
 
@@ -10,10 +11,10 @@ class Request(enum.IntEnum):
     FETCH = 1
     METADATA = 3
     FIND_COORDINATOR = 10
+    SASL_HANDSHAKE = 17
     INIT_PRODUCER_ID = 22
     ADD_PARTITIONS_TO_TXN = 24
     END_TXN = 26
-    SASL_AUTHENTICATE = 36
 
 
 class Hold:
@@ -87,6 +88,7 @@ class Relay:
         if self.is_down or broker.connect_ex(("127.0.0.1", self.broker_port)) != 0:
             with client, broker, suppress(OSError):
                 client.recv(65536)
+                time.sleep(0.2)  # A client that is not yet waiting for the answer reports the end differently.
             return
         with self.lock:
             self.connections += [client, broker]

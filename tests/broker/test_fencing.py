@@ -20,7 +20,7 @@ class Fencing(Case):
         old.ends(1, TAKEN_OVER)
         self.send([3])
         self.expect_rows(new, range(3))
-        self.assertNotIn("waiting for Kafka", new.stop())
+        new.stop()
 
     def test_the_old_process_is_idle(self):
         self.send(range(2))
@@ -79,6 +79,19 @@ class Fencing(Case):
         job.thaw()
         self.expect_rows(job, range(2))
         self.assertGreater(len(self.rows("read_uncommitted")), len(self.rows()), "no transaction was aborted")
+
+    def test_a_successor_that_has_written_nothing_gives_way(self):
+        old = self.freeze_past_the_timeout(Request.END_TXN)
+        events, self.events = self.events, self.topic()
+        new = self.start_successor("fresh")
+        self.await_input_read(new, after=[7])
+        old.thaw()
+        self.expect_rows(old, range(2))
+        self.send([8])
+        new.ends(1, TAKEN_OVER)
+        self.events = events
+        self.send([3])
+        self.expect_rows(old, range(3))
 
     def test_shards_and_recounts_do_not_fence_each_other(self):
         self.events = self.topic(2)

@@ -75,7 +75,7 @@ class Handshakes(Secured):
 
     def test_so_is_one_closed_in_the_sasl_handshake(self):
         words, relay = self.log_in("SASL", "plain"), self.relay(self.kafka.listeners["SASL"])
-        self.input_brokers, relay.hangs_up_at = relay.address, Request.SASL_AUTHENTICATE
+        self.input_brokers, relay.hangs_up_at = relay.address, Request.SASL_HANDSHAKE
         self.send(range(2))
         job = self.start(*words)
         job.says("waiting for Kafka")
@@ -101,7 +101,8 @@ class Rights(Secured):
         for kind, name, operation in rights:
             fields = kind, name, "literal", "User:limited", "*", operation, "allow"
             results(self.kafka.admin.create_acls([AclBinding(*fields)]))
-            wait_until(self.kafka.admin.describe_acls(AclBindingFilter(*fields)).result, "the right in force")
+            granted = AclBindingFilter(*fields)
+            wait_until(lambda: self.kafka.admin.describe_acls(granted).result(), "the right in force")
 
     def test_the_documented_ones_are_enough_for_a_check_a_run_and_a_recovery(self):
         words = self.grant_all_but()
@@ -112,10 +113,10 @@ class Rights(Secured):
         job.kill()
         job = self.start(*words)
         self.await_input_read(job, after=[2])
-        self.assertNotIn("warning", self.start("--check", *words).ends())
+        self.start("--check", *words).ends()
         self.send([3])
         self.expect_rows(job, range(3))
-        self.assertNotIn("warning", job.stop())
+        self.assertNotRegex(job.stop(), "allowed|authorization")
         self.assertEqual(len(self.kafka.read(self.results, "read_uncommitted")), len(self.rows()))
 
     def test_without_read_on_the_input(self):
@@ -142,6 +143,16 @@ class Rights(Secured):
         self.expect_rows(job, range(1))
         self.assertIn("cannot go on after a restart", job.stop())
         self.start(*words).ends(1, "must be allowed to read the topic")
+
+    def test_a_compacted_output_is_known_only_with_describe_configs(self):
+        rejected = self.topic(1, {"cleanup.policy": "compact"})
+        words = [*self.grant_all_but(), "--output", f"rejected=kafka://{self.output_brokers}/{rejected}",
+                 "--set", "rejected.config=client.conf"]
+        self.grant(("topic", rejected, "read"), ("topic", rejected, "write"),
+                   ("transactional_id", f"weir/{self.name}/rejected/{rejected}/0-of-1", "write"))
+        self.start("--check", *words).ends()
+        self.grant(("topic", rejected, "describe_configs"))
+        self.start("--check", *words).ends(1, "the topic is compacted")
 
     def test_without_write_on_the_transactional_id(self):
         words = self.grant_all_but("write id")

@@ -3,7 +3,7 @@ import time
 
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource, OffsetSpec
 
-from brokers import BrokerProcess, Cluster, results, wait_until
+from brokers import results, wait_until
 from case import KEYS, Case, event, rows_for, settings
 from relay import Request
 
@@ -85,10 +85,8 @@ class QuietWriter(Case):
     """Kafka forgets a transactional id that has not been used for 7 days. This broker does so after 5 s."""
 
     def make_cluster(self):
-        server = BrokerProcess({"transactional.id.expiration.ms": 5000,
+        return self.own_broker({"transactional.id.expiration.ms": 5000,
                                 "transaction.remove.expired.transaction.cleanup.interval.ms": 500})
-        self.addCleanup(server.stop)
-        return Cluster(server.await_address())
 
     def test_goes_on_after_others_messages_and_its_own_id_have_expired(self):
         self.send(range(2))
@@ -210,6 +208,22 @@ class Existence(Case):
         self.kafka.create_topic(self.results, 3)
         self.start().ends(1, "the topic was made again")
 
+    def test_an_output_that_is_made_again_under_the_job_is_warned_of(self):
+        relay = self.relay_output()
+        job = self.start_and_write(*settings("results", {"kafka.transaction.timeout.ms": 5000}))
+        hold = relay.hold(Request.END_TXN)
+        self.send([2])
+        job.reaches(hold)
+        job.freeze()
+        relay.cut()
+        self.produce(self.results, [(None, "behind")], partition=self.kafka.read(self.results)[0].partition())
+        job.until(lambda: b"behind" in [each.value() for each in self.kafka.read(self.results)], "the timeout")
+        self.delete(self.results)
+        self.kafka.create_topic(self.results, 3)
+        job.thaw()
+        self.expect_rows(job, [1])
+        job.says("or the topic was made again")
+
     def test_a_deleted_input_is_waited_for_and_refused_when_it_is_made_again(self):
         job = self.start_and_write()
         self.delete(self.events)
@@ -217,3 +231,20 @@ class Existence(Case):
         self.kafka.create_topic(self.events)
         job.ends(1, "made again")
         self.start().ends(1, "made again")
+
+
+class OtherBrokerSettings(Case):
+    def make_cluster(self):
+        return self.own_broker({"auto.create.topics.enable": "false", "transaction.max.timeout.ms": 2**31 - 1})
+
+    def test_a_check_fences_nobody_and_a_topic_that_is_never_created_is_an_error(self):
+        self.send(range(2))
+        live = self.start()
+        self.expect_rows(live, range(1))
+        self.start("--check").ends()
+        self.send([2])
+        self.expect_rows(live, range(2))
+
+        self.results = "missing"
+        job = self.start("--set", "results.kafka.allow.auto.create.topics=true", state=None)
+        job.ends(1, "the brokers have not created it")
