@@ -45,7 +45,7 @@ def selection(text: str) -> list[str]:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
-    add("--only", type=selection, default=list(SECTIONS), metavar="SECTION[/CASE],...",
+    add("--only", type=selection, metavar="SECTION[/CASE],...",
         help=f"such as files,long/join; the sections are {', '.join(SECTIONS)}")
     add("--pairs", type=count, default=3, help="how many times each program of a case runs (default 3)")
     add("--scale", type=positive, default=1.0, help="multiplies every size and duration (default 1)")
@@ -59,12 +59,15 @@ def parse_arguments() -> argparse.Namespace:
         help="the length of a user's key in the web log (default %(default)s)")
     add("--flink-fraction", type=positive, default=1.0, metavar="F",
         help="the share of the events on which Flink and weir are compared (default 1)")
-    add("--smoke", action="store_true", help="run once at a tiny size, for the checks alone, and keep nothing")
+    add("--smoke", action="store_true",
+        help="run once at a tiny size, for the checks alone, and keep nothing; kafka runs only if --only names it")
     add("--report-only", action="store_true", help="write the report again from results.json")
-    add("--build-dir", type=Path, metavar="DIR", help="use this build as it is, and install nothing")
+    add("--build-dir", type=Path, metavar="DIR", help="use this build as it is, and install only what kafka needs")
     add("--out", type=Path, metavar="DIR",
-        help="where results accumulate, and about 7 GB of files are made (default: bench-results in the build)")
+        help="where results accumulate, and about 8 GB of files are made (default: bench-results in the build)")
     arguments = parser.parse_args()
+    if not arguments.only:
+        arguments.only = [name for name, section in SECTIONS.items() if section.in_smoke_run or not arguments.smoke]
     if arguments.smoke:
         arguments.scale, arguments.pairs = SMOKE_SCALE, 1
     return arguments

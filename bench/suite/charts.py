@@ -6,7 +6,7 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 
-from .results import SPEED, Group, Results
+from .results import CPU_SPEED, SPEED, Group, Results
 
 # Text stays text, and the same figures give the same file.
 matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "weir", "font.size": 9,
@@ -89,6 +89,11 @@ def speeds(section: str, with_memory: bool = False) -> Chart:
     return draw
 
 
+def kafka(results: Results, figure: Figure) -> bool:
+    return draw_bars(figure, {"M records a second of CPU time": medians(results, "kafka", CPU_SPEED, 1e6)},
+                     ("streams",))
+
+
 def latency(results: Results, figure: Figure) -> bool:
     groups = results.section("latency")
     figure.set_size_inches(7, 3.4)
@@ -104,7 +109,7 @@ def latency(results: Results, figure: Figure) -> bool:
 
 
 CHARTS: dict[str, Chart] = {
-    "web": speeds("web", True), "scaling": scaling,
+    "web": speeds("web", True), "scaling": scaling, "kafka": kafka,
     "throughput": workers, "latency": latency, "flink": speeds("flink"), "files": speeds("files", True),
     "long": speeds("long", True), "vary": speeds("vary", True), "nexmark": speeds("nexmark"), "micro": speeds("micro"),
 }

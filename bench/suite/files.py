@@ -14,8 +14,8 @@ SMALL_LINES = 1000
 SMALL_ROUNDS_A_PAIR = 7
 """A run of a few milliseconds is noisy, and cheap to repeat."""
 
-WEIR_FLAGS = ("--workers 2 --param time=time --param key=show --param value=amount --param window=tumbling:1m "
-              "--param delay=5s --output results=weir.csv")
+JOB_FLAGS = ("--workers 2 --param time=time --param key=show --param value=amount --param window=tumbling:1m "
+             "--param delay=5s")
 
 Row = tuple[int, str, int, int, int, int]
 """The minute, show, count, sum, least and greatest."""
@@ -40,12 +40,17 @@ def check_values(rows: list[Row]) -> Sample:
     return {"rows": len(rows), "count": sum(row[2] for row in rows), "sum": sum(row[3] for row in rows)}
 
 
-def measure(suite: Suite, form: str, lines: int, rounds: int, group: Group) -> None:
+def sales(suite: Suite, form: str, lines: int) -> Path:
+    """The events of `tumble`, moved by whole minutes, as a file in the scratch folder."""
     name = f"sales.{form}"
     suite.generated_file(f"sales-{lines}.{form}", [suite.program("weir-loop"), form, str(lines)], link=name)
-    # The files hold the events of `tumble`, moved by whole minutes.
+    return suite.scratch / name
+
+
+def measure(suite: Suite, form: str, lines: int, rounds: int, group: Group) -> None:
+    name = sales(suite, form, lines).name
     answer = suite.answer("tumble", lines)
-    arguments = ["run", "window", "--input", f"events={name}", *WEIR_FLAGS.split()]
+    arguments = ["run", "window", "--input", f"events={name}", *JOB_FLAGS.split(), "--output", "results=weir.csv"]
     sql = " ".join((ROOT / "bench/peers/duckdb/window.sql").read_text().replace("FILE", name).split())
 
     def finish(who: str, process: Sample, rows: list[Row]) -> Sample:

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from . import charts, targets
 from .programs import CHECK_VALUES
-from .results import SPEED, Group, Results
+from .results import CPU_SPEED, SPEED, Group, Results
 from .sections import SECTIONS, Section
 
-HEADINGS = {SPEED: "M a second", "seconds": "Seconds", "cpu_seconds": "CPU seconds", "peak_mb": "Peak MB",
-            "p50_us": "p50 µs", "p99_us": "p99 µs", "p999_us": "p99.9 µs", "p9999_us": "p99.99 µs"}
+HEADINGS = {SPEED: "M a second", CPU_SPEED: "M a CPU second", "seconds": "Seconds", "cpu_seconds": "CPU seconds",
+            "peak_mb": "Peak MB", "p50_us": "p50 µs", "p99_us": "p99 µs", "p999_us": "p99.9 µs",
+            "p9999_us": "p99.99 µs"}
 """These come first. Other counters go by their own names."""
 
 
@@ -26,7 +27,7 @@ def number(value: float) -> str:
 def cell(group: Group, name: str, counter: str) -> str:
     if counter not in group.series[name][0]:
         return ""
-    return number(group.median(name, counter) / (1e6 if counter == SPEED else 1))
+    return number(group.median(name, counter) / (1e6 if counter in (SPEED, CPU_SPEED) else 1))
 
 
 def speed_ratio(group: Group, name: str, baseline: str) -> str:

@@ -12,6 +12,7 @@ Sample = dict[str, float]
 """The counters of one run of one program."""
 
 SPEED = "items_per_second"
+CPU_SPEED = "items_per_cpu_second"
 
 
 class Failure(Exception):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from . import files, flink, generated, growth, nexmark, scaling, web
+from . import files, flink, generated, growth, kafka, nexmark, scaling, web
 from .programs import Cases, Suite
 
 
@@ -14,6 +14,7 @@ class Section:
     cases: Callable[[Suite], Cases]
     baseline: str = ""
     """The series by whose speed the others' are divided."""
+    in_smoke_run: bool = True
 
 
 SECTIONS = {
@@ -49,6 +50,16 @@ SECTIONS = {
         "serialise themselves, without Kryo. It uses the DataStream API, but SQL's two-phase `HOP` for `slide`. Below "
         "full size, both programs hold less state.",
         flink.cases, "flink"),
+    "kafka": Section(
+        "Topic to topic, beside Kafka Streams",
+        "The events of the file workloads, as 10 M uncompressed messages keyed by show in 4 partitions of one real "
+        "broker. Both programs have two threads, commit exactly once each second, and write only each window's final "
+        "row; every row of every run is compared. The broker shares the machine, and its CPU time is left out. weir "
+        "is measured as a whole process. Kafka Streams is measured from its first record to its last commit, in a JVM "
+        "that has already run the whole job once, so start-up, joining the group and most compilation are left out. "
+        "It takes the show from the message's key and sums 64-bit integers, where weir reads it from the value and "
+        "sums decimals. Its state is durable in the broker's changelogs, and weir's in a local checkpoint.",
+        kafka.cases, "streams", in_smoke_run=False),
     "long": Section(
         "Ten times the events, and checkpoints",
         "`long` has ten times the events of `short`, over ten times the time span. `checkpointed` is `long` with a "

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from . import growth
 from .programs import FULL_EVENTS
-from .results import SPEED, Group, Results
+from .results import CPU_SPEED, SPEED, Group, Results
 
 FEWEST_PAIRS = 3
 FEWEST_CHECKPOINTS = 5
 TIMES_DUCKDB = {"paths": 3, "paths_json": 3, "users": 4, "sessions": 4, "join": 3}
 TIMES_THE_LOOP = {"tumble": 1.8, "tumble_wide": 3, "slide": 1.8, "session": 3, "join": 2}
+TIMES_KAFKA_STREAMS = 5
 MOST_CPU_GROWTH = 12
 MOST_MEMORY_GROWTH = 1.2
 
@@ -105,6 +106,9 @@ def all_targets() -> Iterator[Target]:
     for name, case, times in (("CSV", "csv", 2.5), ("JSON Lines", "jsonl", 1.5)):
         yield Target(f"{name}: speed ÷ DuckDB's", f"files/{case}", ratio("weir", "duckdb"), times)
         yield Target(f"{name}: peak memory in MB", f"files/{case}", value("weir", "peak_mb"), 150, True)
+    for name, case in (("JSON", "json"), ("Avro", "avro")):
+        yield Target(f"Topic to topic, {name}: records a second of CPU time ÷ Kafka Streams'", f"kafka/{case}",
+                     ratio("weir", "streams", CPU_SPEED), TIMES_KAFKA_STREAMS)
     yield Target("p99 latency at 1 M events a second ÷ that of waking a thread", "latency/target",
                  ratio("rate:1000000", "wake", "p99_us"), 10, True)
     yield Target("1,000 rows: time ÷ DuckDB's", "files/small", ratio("weir", "duckdb", "seconds"), 1, True)
