@@ -49,24 +49,32 @@ std::optional<CommitRecord> CommitLog::read() {
 }
 
 CommitRecord CommitLog::lock() {
-  // Unlike SELECT FOR UPDATE, an upsert also waits for a record that another transaction is still inserting.
-  const auto record = record_in(database_.query(
-      fmt::format("INSERT INTO {0} ({1}, run_id, commit_id, committed_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8) "
-                  "ON CONFLICT ({1}) DO UPDATE SET job = excluded.job RETURNING run_id, commit_id",
-                  database_.commit_table(), identity_columns),
-      with_values(0)));
+  const auto record = record_in(database_.query(lock_sql(), with_values(0)));
   if (!record) throw Error(fmt::format("{} did not keep the record of this commit", commit_table_name));
   return *record;
 }
 
-void CommitLog::advance(std::uint64_t commit_id) {
-  database_.query(fmt::format("UPDATE {} SET run_id = $6, commit_id = $7, committed_at = $8 WHERE {}",
-                              database_.commit_table(), identity_matches),
-                  with_values(commit_id));
-}
+void CommitLog::advance(std::uint64_t commit_id) { database_.query(advance_sql(), with_values(commit_id)); }
 
 void CommitLog::erase() {
   database_.query(fmt::format("DELETE FROM {} WHERE {}", database_.commit_table(), identity_matches), identity_);
+}
+
+std::vector<Statement> CommitLog::statements() const {
+  return {{lock_sql(), with_values(0)}, {advance_sql(), with_values(0)}};
+}
+
+std::string CommitLog::lock_sql() const {
+  // Unlike SELECT FOR UPDATE, an upsert also waits for a record that another transaction is still inserting.
+  return fmt::format(
+      "INSERT INTO {0} ({1}, run_id, commit_id, committed_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8) "
+      "ON CONFLICT ({1}) DO UPDATE SET job = excluded.job RETURNING run_id, commit_id",
+      database_.commit_table(), identity_columns);
+}
+
+std::string CommitLog::advance_sql() const {
+  return fmt::format("UPDATE {} SET run_id = $6, commit_id = $7, committed_at = $8 WHERE {}", database_.commit_table(),
+                     identity_matches);
 }
 
 Parameters CommitLog::with_values(std::uint64_t commit_id) const {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "sql/database.hpp"
 
@@ -30,7 +31,12 @@ class CommitLog {
   void advance(std::uint64_t commit_id);
   void erase();
 
+  /// What `lock` and `advance` would run.
+  [[nodiscard]] std::vector<Statement> statements() const;
+
  private:
+  [[nodiscard]] std::string lock_sql() const;
+  [[nodiscard]] std::string advance_sql() const;
   [[nodiscard]] Parameters with_values(std::uint64_t commit_id) const;
 
   Database& database_;

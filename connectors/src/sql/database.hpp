@@ -23,6 +23,22 @@ using Parameters = std::vector<std::string>;
 /// Rows of text, in which NULL is empty.
 using Answer = std::vector<std::vector<std::string>>;
 
+struct Statement {
+  std::string sql;
+  Parameters parameters;
+};
+
+/// Tells the user of something that does not stop the job. The sink adds the place, and shows each message once.
+using Warn = std::function<void(const std::string&)>;
+
+/// How a unique index compares one column.
+struct Collation {
+  /// What to put after a value so that it is compared in the same way. It may be empty.
+  std::string clause;
+  /// It can take different texts, such as `a` and `A`, for one.
+  bool merges = false;
+};
+
 struct ExistingColumn {
   /// As the definition spells it, if the database takes that for the same name.
   std::string name;
@@ -35,11 +51,16 @@ struct ExistingColumn {
 struct ExistingTable {
   struct UniqueKey {
     std::vector<std::string> columns;
+    /// One for each column.
+    std::vector<Collation> collations;
     /// An absent value can be upserted through it.
     bool takes_absent_values = false;
+    bool deferrable = false;
   };
   std::vector<ExistingColumn> columns;
   std::vector<UniqueKey> keys;
+  /// Row-level security applies to this user.
+  bool has_row_security = false;
 };
 
 struct Catalog {
@@ -55,7 +76,12 @@ class Database {
 
   /// Comes first, and changes nothing. Throws if it can tell that writing would fail.
   virtual Catalog read_catalog() = 0;
-  /// The type that a new table would give a field.
+  /// Has the database plan every statement of a commit, and those of `bookkeeping`, without running any. So it throws
+  /// whatever the database holds against them that does not depend on the rows. Changes nothing.
+  virtual void rehearse(const std::string& commit_table_definition, const std::vector<Statement>& bookkeeping) = 0;
+  /// Whether the table has parts that a crash of the server empties, and they are all empty.
+  virtual bool looks_emptied_by_crash() = 0;
+  /// The type that a field's column should have.
   [[nodiscard]] virtual std::string_view type_name(FieldType type) const = 0;
   /// Whether a column of `column_type` keeps the field's values as they are.
   [[nodiscard]] virtual bool holds(const std::string& column_type, FieldType type) const = 0;
@@ -81,13 +107,16 @@ struct TableTarget {
   std::string table;
   /// The table and its database, for messages. Never holds a password.
   std::string place;
-  /// Opens nothing. Both arguments outlive the result.
-  std::function<std::unique_ptr<Database>(const SinkStart&, const RowCodec&)> make_database;
+  /// Opens nothing. The first two arguments outlive the result.
+  std::function<std::unique_ptr<Database>(const SinkStart&, const RowCodec&, Warn)> make_database;
 };
 
 std::unique_ptr<Sink> make_table_sink(TableTarget target);
 
 /// Throws an Error that names every column at fault.
 void require_fit(const TableDefinition& definition, const ExistingTable& table, const Database& database);
+
+/// How the table's key compares each column of the definition. Where its indexes differ, one that merges decides.
+std::vector<Collation> key_collations(const TableDefinition& definition, const Catalog& catalog);
 
 }  // namespace weir::detail::sql

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "sql/postgres_rights.hpp"
+
 namespace weir::detail::sql {
 namespace {
 
@@ -13,10 +15,6 @@ constexpr int nulls_not_distinct_version = 150'000;
 
 std::string qualified(const std::string& schema, const std::string& table) {
   return quote_name(schema) + "." + quote_name(table);
-}
-
-bool is_true(PostgresConnection& connection, std::string_view condition, const Parameters& parameters = {}) {
-  return connection.query(fmt::format("SELECT {}", condition), parameters)[0][0] == "t";
 }
 
 void require_possible_columns(const TableDefinition& definition, int server_version) {
@@ -31,14 +29,6 @@ void require_possible_columns(const TableDefinition& definition, int server_vers
     if (std::ranges::count(system_columns, column.name) != 0) refuse("has a name that PostgreSQL keeps for itself");
     if (column.in_key && column.nullable && server_version < nulls_not_distinct_version) {
       refuse("is part of the key and can be absent, which needs PostgreSQL 15 or later");
-    }
-  }
-}
-
-void require_rights(PostgresConnection& connection, const std::string& table, const std::vector<const char*>& rights) {
-  for (const char* right : rights) {
-    if (!is_true(connection, "has_table_privilege($1::text, $2::text)", {table, right})) {
-      throw Error(fmt::format("the user lacks the right to {} on {}", right, table));
     }
   }
 }
@@ -62,23 +52,75 @@ std::vector<ExistingColumn> postgres_columns(PostgresConnection& connection, con
   return columns;
 }
 
-/// Only those that ON CONFLICT can use.
+/// Only those that ON CONFLICT would choose.
 std::vector<ExistingTable::UniqueKey> postgres_keys(PostgresConnection& connection, const std::string& table) {
   const Answer found = connection.query(
-      fmt::format("SELECT indexrelid, attname, {} FROM pg_index "
+      fmt::format("SELECT indexrelid, attname, {}, NOT indimmediate, NOT collisdeterministic, "
+                  "pg_collation.oid <> attcollation, nspname, collname FROM pg_index "
                   "JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY ((indkey::int2[])[0:indnkeyatts - 1]) "
-                  "WHERE indrelid = $1::regclass AND indisunique AND indimmediate AND indisvalid "
+                  "LEFT JOIN pg_collation ON pg_collation.oid = indcollation[array_position(indkey::int2[], attnum)] "
+                  "LEFT JOIN pg_namespace ON pg_namespace.oid = collnamespace "
+                  "WHERE indrelid = $1::regclass AND indisunique AND indisvalid "
                   "AND indpred IS NULL AND indexprs IS NULL ORDER BY indexrelid",
                   connection.server_version() < nulls_not_distinct_version ? "false" : "indnullsnotdistinct"),
       {table});
   std::vector<ExistingTable::UniqueKey> keys;
-  for (std::size_t row = 0; row < found.size(); ++row) {
-    if (row == 0 || found[row][0] != found[row - 1][0]) {
-      keys.push_back({.columns = {}, .takes_absent_values = found[row][2] == "t"});
+  for (std::size_t index = 0; index < found.size(); ++index) {
+    const auto& row = found[index];
+    if (index == 0 || row[0] != found[index - 1][0]) {
+      keys.push_back(
+          {.columns = {}, .collations = {}, .takes_absent_values = row[2] == "t", .deferrable = row[3] == "t"});
     }
-    keys.back().columns.push_back(found[row][1]);
+    keys.back().columns.push_back(row[1]);
+    // The column's own collation goes unnamed, since naming one needs a right on its schema.
+    keys.back().collations.push_back(
+        {.clause = row[5] == "t" ? " COLLATE " + qualified(row[6], row[7]) : "", .merges = row[4] == "t"});
   }
   return keys;
+}
+
+/// The name of the table, or of each partition, that is UNLOGGED, and whether it is empty.
+Answer unlogged_parts(PostgresConnection& connection, const std::string& table) {
+  return connection.query(
+      "SELECT oid::regclass::text, pg_relation_size(oid) = 0 FROM pg_class "
+      "WHERE relkind = 'r' AND relpersistence = 'u' "
+      "AND oid IN (SELECT to_regclass($1) UNION SELECT relid FROM pg_partition_tree(to_regclass($1))) ORDER BY 1",
+      {table});
+}
+
+void warn_if_unlogged(PostgresConnection& connection, const std::string& table, std::string_view consequence,
+                      const Warn& warn) {
+  const Answer parts = unlogged_parts(connection, table);
+  if (parts.empty()) return;
+  warn(
+      fmt::format("{0} is UNLOGGED{1}, so a crash of the server or a failover empties it, and {2}; "
+                  "run ALTER TABLE {0} SET LOGGED",
+                  parts[0][0], parts.size() > 1 ? fmt::format(", like {} more", parts.size() - 1) : "", consequence));
+}
+
+ExistingTable survey_table(PostgresConnection& connection, const std::string& table, const TableDefinition& definition,
+                           bool replaces, const Warn& warn) {
+  const bool keyed = !definition.key.empty();
+  std::vector<Need> needs{{Command::insert}};
+  if (keyed || replaces) needs.push_back({Command::select});
+  if (keyed) needs.push_back({.command = Command::update, .by_every_commit = false});
+  if (definition.change || replaces) needs.push_back({.command = Command::erase, .by_every_commit = false});
+  const bool has_row_security = require_rights(connection, table, needs, warn);
+  require_rights_of_expressions(connection, table, definition);
+
+  warn_if_unlogged(connection, table, "weir does not write its rows again", warn);
+  if (connection.is_true("(SELECT bool_and(NOT isleaf) FROM pg_partition_tree($1::regclass))", {table})) {
+    warn("it has no partition yet, and a row that finds none stops the job");
+  }
+  return {postgres_columns(connection, table), postgres_keys(connection, table), has_row_security};
+}
+
+void survey_commit_table(PostgresConnection& connection, const std::string& table, const Warn& warn) {
+  require_rights(
+      connection, table,
+      {{Command::select}, {Command::insert}, {Command::update}, {.command = Command::erase, .by_every_commit = false}},
+      warn);
+  warn_if_unlogged(connection, table, "the job then stops or repeats a commit", warn);
 }
 
 }  // namespace
@@ -109,30 +151,28 @@ bool has_postgres_table(PostgresConnection& connection, const std::string& schem
   return !found.empty();
 }
 
+bool unlogged_parts_are_empty(PostgresConnection& connection, const std::string& table) {
+  const Answer parts = unlogged_parts(connection, table);
+  return !parts.empty() && std::ranges::all_of(parts, [](const auto& part) { return part[1] == "t"; });
+}
+
 Catalog survey_postgres(PostgresConnection& connection, const std::string& schema, const std::string& table,
-                        const TableDefinition& definition, bool replaces) {
+                        const TableDefinition& definition, bool replaces, const Warn& warn) {
   require_possible_columns(definition, connection.server_version());
-  if (is_true(connection, "current_setting('transaction_read_only')::boolean")) throw Error("the server is read-only");
-  if (!definition.key.empty() && !is_true(connection, "has_database_privilege(current_database(), 'TEMPORARY')")) {
+  if (connection.is_true("current_setting('transaction_read_only')::boolean")) throw Error("the server is read-only");
+  if (!definition.key.empty() && !connection.is_true("has_database_privilege(current_database(), 'TEMPORARY')")) {
     throw Error("the user lacks the right to make TEMPORARY tables, which upserts go through");
   }
 
   Catalog found;
   if (has_postgres_table(connection, schema, table)) {
-    const std::string name = qualified(schema, table);
-    std::vector<const char*> rights{"INSERT"};
-    if (!definition.key.empty()) rights.insert(rights.end(), {"SELECT", "UPDATE"});
-    if (definition.change || replaces) rights.insert(rights.end(), {"SELECT", "DELETE"});
-    require_rights(connection, name, rights);
-    found.table = ExistingTable{postgres_columns(connection, name), postgres_keys(connection, name)};
+    found.table = survey_table(connection, qualified(schema, table), definition, replaces, warn);
   }
   const std::string commits(commit_table_name);
   found.has_commit_table = has_postgres_table(connection, schema, commits);
-  if (found.has_commit_table) {
-    require_rights(connection, qualified(schema, commits), {"SELECT", "INSERT", "UPDATE", "DELETE"});
-  }
+  if (found.has_commit_table) survey_commit_table(connection, qualified(schema, commits), warn);
   if (!(found.table && found.has_commit_table) &&
-      !is_true(connection, "has_schema_privilege($1::text, 'CREATE')", {schema})) {
+      !connection.is_true("has_schema_privilege($1::text, 'CREATE')", {schema})) {
     throw Error(fmt::format("the user lacks the right to CREATE {}", qualified(schema, found.table ? commits : table)));
   }
   return found;

@@ -13,8 +13,12 @@ std::string find_schema(PostgresConnection& connection, const PostgresAddress& a
 /// Throws if the name belongs to something else, such as a view.
 bool has_postgres_table(PostgresConnection& connection, const std::string& schema, const std::string& table);
 
-/// Throws if the server cannot take the definition, or if the user lacks a right that writing it needs.
+/// Whether the table, or some of its partitions, are UNLOGGED, and none of those has a page. `table` is quoted.
+bool unlogged_parts_are_empty(PostgresConnection& connection, const std::string& table);
+
+/// Throws if the server cannot take the definition, or if the user lacks a right that writing it needs. Warns of what
+/// may lose rows or refuse some.
 Catalog survey_postgres(PostgresConnection& connection, const std::string& schema, const std::string& table,
-                        const TableDefinition& definition, bool replaces);
+                        const TableDefinition& definition, bool replaces, const Warn& warn);
 
 }  // namespace weir::detail::sql

@@ -26,12 +26,11 @@ constexpr std::array<std::pair<const char*, const char*>, 6> default_settings{{{
                                                                                {"tcp_user_timeout", "30000"}}};
 
 /// The timeouts make the server drop the transaction of a client that vanished, and with it the lock on its commit
-/// record. A commit that the server could still lose must not be reported to a checkpoint.
+/// record.
 constexpr const char* session_setup =
     "SET TimeZone = 'UTC'; SET statement_timeout = 0; SET lock_timeout = '5s'; "
     "SET idle_in_transaction_session_timeout = '30s'; "
-    "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4; "
-    "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
+    "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4";
 
 std::string on_one_line(std::string_view message) {
   std::string line;
@@ -90,6 +89,11 @@ PostgresConnection::PostgresConnection(const PostgresAddress& address, std::stop
   // libpq would print notices.
   PQsetNoticeProcessor(connection_.get(), [](void* /*context*/, const char* /*notice*/) {}, nullptr);
   query(session_setup);
+}
+
+std::string PostgresConnection::server_encoding() const {
+  const char* name = PQparameterStatus(connection_.get(), "server_encoding");
+  return name == nullptr ? "UTF8" : name;
 }
 
 Answer PostgresConnection::query(const std::string& sql, const Parameters& parameters) {

@@ -20,9 +20,13 @@ class PostgresConnection {
   PostgresConnection(const PostgresAddress& address, std::stop_token stopping);
 
   [[nodiscard]] int server_version() const { return PQserverVersion(connection_.get()); }
+  [[nodiscard]] std::string server_encoding() const;
 
   /// Without parameters, `sql` may be several statements. After a COPY FROM STDIN come `copy` and `end_copy`.
   Answer query(const std::string& sql, const Parameters& parameters = {});
+  bool is_true(const std::string& condition, const Parameters& parameters = {}) {
+    return query("SELECT " + condition, parameters)[0][0] == "t";
+  }
   void copy(std::string_view data);
   void end_copy();
 

@@ -1,10 +1,14 @@
-// A table on a PostgreSQL server. Appended rows are copied straight in; keyed ones go through a temporary table.
+// A table on a PostgreSQL server. Appended rows are copied straight in; keyed ones go through a temporary table,
+// and so do any under row-level security, where COPY is refused.
 #include <fmt/format.h>
 
+#include <optional>
 #include <utility>
 
 #include "sql/postgres_catalog.hpp"
 #include "sql/postgres_connection.hpp"
+#include "sql/postgres_repertoire.hpp"
+#include "sql/postgres_statements.hpp"
 #include "sql/postgres_values.hpp"
 #include "weir/internal/connectors.hpp"
 
@@ -16,20 +20,56 @@ constexpr std::size_t copy_piece_bytes = std::size_t{64} << 10;
 /// Advisory locks have two numbers. The first is "weir" in ASCII, to keep clear of other programs' locks.
 constexpr const char* take_named_lock = "SELECT pg_advisory_xact_lock(2003134834, hashtext($1))";
 
+/// A commit that the server could still lose must not be reported to a checkpoint. A reload of the configuration can
+/// change the setting at any time, so each transaction looks, and pins what it finds unless that is `off`.
+constexpr const char* durable_commit =
+    "SELECT set_config('synchronous_commit', coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), "
+    "true); COMMIT";
+
 class PostgresDatabase final : public Database {
  public:
-  PostgresDatabase(PostgresAddress address, const SinkStart& start, const RowCodec& codec)
+  PostgresDatabase(PostgresAddress address, const SinkStart& start, const RowCodec& codec, Warn warn)
       : address_(std::move(address)),
         start_(start),
         codec_(codec),
         definition_(codec.definition()),
+        warn_(std::move(warn)),
         formatter_(definition_) {}
 
   Catalog read_catalog() override {
     schema_ = find_schema(connection(), address_);
     table_ = in_schema(address_.table);
-    return survey_postgres(connection(), schema_, address_.table, definition_, start_.replace.has_value());
+    Catalog found =
+        survey_postgres(connection(), schema_, address_.table, definition_, start_.replace.has_value(), warn_);
+    has_row_security_ = found.table && found.table->has_row_security;
+    statements_ = postgres_statements(table_, definition_, key_collations(definition_, found));
+    if (connection().server_encoding() != "UTF8") repertoire_.emplace(connection(), codec_, warn_);
+    return found;
   }
+
+  void rehearse(const std::string& commit_table_definition, const std::vector<Statement>& bookkeeping) override {
+    begin();
+    create_missing(commit_table_definition);
+    for (const Statement& statement : bookkeeping) explain(statement);
+    if (is_staged()) connection().query(statements_.create_stage);
+    explain({is_staged() ? statements_.insert_staged : statements_.insert_nothing, {}});
+    if (start_.replace) explain({statements_.delete_span, bounds_of(*start_.replace)});
+    try {
+      if (definition_.change) explain({statements_.delete_retracted, {}});
+    } catch (const Outage&) {
+      throw;
+    } catch (const StoppedWaiting&) {
+      throw;
+    } catch (const Error& error) {
+      // Many jobs whose rows have a `change` never retract one.
+      warn_(fmt::format("a retraction would stop the job: {}", error.what()));
+      disconnect();
+      return;
+    }
+    connection().query("ROLLBACK");
+  }
+
+  bool looks_emptied_by_crash() override { return unlogged_parts_are_empty(connection(), table_); }
 
   [[nodiscard]] std::string_view type_name(FieldType type) const override { return postgres_type_name(type); }
   [[nodiscard]] bool holds(const std::string& column_type, FieldType type) const override {
@@ -55,24 +95,28 @@ class PostgresDatabase final : public Database {
   }
 
   void write(Pending& rows, const std::optional<TimeSpan>& replace) override {
-    if (definition_.key.empty()) {
+    if (!is_staged()) {
       if (replace) delete_span(*replace);
-      copy_rows(fmt::format("{} ({})", table_, column_list(definition_)), rows);
+      copy_rows(rows);
       return;
     }
-    if (!has_stage_) create_stage();
-    const bool any_deletes = copy_rows("pg_temp.weir_stage", rows);
-    if (formatter_.has_shortened_a_key() && !std::exchange(warned_of_long_keys_, true) && start_.port.warn) {
-      start_.port.warn(fmt::format(
-          "table {}: a key is too long for PostgreSQL to index; such keys are cut, and end in a hash of the whole",
-          table_));
+    if (!std::exchange(has_stage_, true)) connection().query(statements_.create_stage);
+    const bool any_deletes = copy_rows(rows);
+    if (formatter_.has_shortened_a_key()) {
+      warn_("a key is too long for PostgreSQL to index; such keys are cut, and end in a hash of the whole");
     }
     if (replace) delete_span(*replace);
-    if (any_deletes) delete_retracted();
-    upsert_latest();
+    if (any_deletes) connection().query(statements_.delete_retracted);
+    connection().query(statements_.insert_staged);
+
+    // A policy makes DELETE pass over a row without an error.
+    if (has_row_security_ && ((replace && connection().is_true(statements_.span_remains, bounds_of(*replace))) ||
+                              (any_deletes && connection().is_true(statements_.retracted_remains)))) {
+      throw Error("row-level security does not let the user DELETE a row that is retracted or replaced");
+    }
   }
 
-  void commit() override { connection().query("COMMIT"); }
+  void commit() override { connection().query(durable_commit); }
 
   void disconnect() noexcept override {
     connection_.reset();
@@ -104,30 +148,22 @@ class PostgresDatabase final : public Database {
     connection().query(fmt::format("CREATE TABLE IF NOT EXISTS {} {}", in_schema(name), definition));
   }
 
-  /// Its columns are c0, c1 and so on, with the table's own types, so no field's name can clash with the last two.
-  void create_stage() {
-    std::vector<std::string> columns;
-    columns.reserve(definition_.columns.size());
-    for (const Column& column : definition_.columns) {
-      columns.push_back(fmt::format("{} AS c{}", quote_name(column.name), columns.size()));
-    }
-    connection().query(
-        fmt::format("SET work_mem = '64MB'; CREATE TEMPORARY TABLE weir_stage ON COMMIT DELETE ROWS AS "
-                    "SELECT {}, 0::bigint AS place, false AS deletes FROM {} WITH NO DATA",
-                    fmt::join(columns, ", "), table_));
-    has_stage_ = true;
-  }
+  [[nodiscard]] bool is_staged() const { return !definition_.key.empty() || has_row_security_; }
+
+  /// The server checks rights, rules, indexes and publications for it, but fires no trigger and draws no number.
+  void explain(const Statement& statement) { connection().query("EXPLAIN " + statement.sql, statement.parameters); }
 
   /// Returns whether any row deletes.
-  bool copy_rows(const std::string& destination, Pending& rows) {
+  bool copy_rows(Pending& rows) {
     PostgresConnection& server = connection();
-    server.query(fmt::format("COPY {} FROM STDIN", destination));
+    if (repertoire_) repertoire_->learn(server, rows);
+    server.query(is_staged() ? statements_.copy_to_stage : statements_.copy_to_table);
     std::string piece;
     std::uint64_t place = 0;
     bool any_deletes = false;
     codec_.decode(rows, [&](std::span<const Cell> cells, bool deletes) {
-      formatter_.append(cells, piece);
-      if (!definition_.key.empty()) {
+      formatter_.append(repertoire_ ? repertoire_->escape_lacking(cells) : cells, piece);
+      if (is_staged()) {
         const fmt::format_int number(++place);
         piece.append(1, '\t').append(number.data(), number.size()).append(deletes ? "\tt" : "\tf");
       }
@@ -146,57 +182,26 @@ class PostgresDatabase final : public Database {
   void delete_span(const TimeSpan& span) {
     // Two recounts at once would not see each other's rows, and so would both leave theirs.
     connection().query(take_named_lock, {table_});
-    connection().query(
-        fmt::format("DELETE FROM {0} WHERE {1} >= $1 AND {1} < $2", table_, quote_name(definition_.event_time().name)),
-        {format_time(span.from), format_time(span.to)});
+    connection().query(statements_.delete_span, bounds_of(span));
   }
 
-  /// A key that is written again after its retraction comes back with `upsert_latest`.
-  void delete_retracted() {
-    std::vector<std::string> matches;
-    for (const std::size_t index : definition_.key) {
-      const Column& column = definition_.columns[index];
-      const std::string held = "target." + quote_name(column.name);
-      // IS NOT DISTINCT FROM cannot use an index.
-      matches.push_back(column.nullable
-                            ? fmt::format("({0} = stage.c{1} OR ({0} IS NULL AND stage.c{1} IS NULL))", held, index)
-                            : fmt::format("{} = stage.c{}", held, index));
-    }
-    connection().query(
-        fmt::format("DELETE FROM {} AS target USING pg_temp.weir_stage AS stage WHERE stage.deletes AND {}", table_,
-                    fmt::join(matches, " AND ")));
-  }
-
-  /// Applying rows in order leaves each key's last one.
-  void upsert_latest() {
-    std::vector<std::string> columns;
-    columns.reserve(definition_.columns.size());
-    for (std::size_t index = 0; index < definition_.columns.size(); ++index)
-      columns.push_back(fmt::format("c{}", index));
-    std::vector<std::string> key;
-    key.reserve(definition_.key.size());
-    for (const std::size_t index : definition_.key) {
-      // Any order brings equal keys together, and that of bytes is the quickest.
-      key.push_back(columns[index] + (definition_.columns[index].type == FieldType::text ? " COLLATE \"C\"" : ""));
-    }
-    connection().query(fmt::format(
-        "INSERT INTO {0} AS target ({1}) SELECT {2} FROM (SELECT DISTINCT ON ({3}) * FROM pg_temp.weir_stage "
-        "ORDER BY {3}, place DESC) AS latest WHERE NOT deletes {4}",
-        table_, column_list(definition_), fmt::join(columns, ", "), fmt::to_string(fmt::join(key, ", ")),
-        upsert_clause(definition_)));
-  }
+  static Parameters bounds_of(const TimeSpan& span) { return {format_time(span.from), format_time(span.to)}; }
 
   PostgresAddress address_;
   const SinkStart& start_;
   const RowCodec& codec_;
   const TableDefinition& definition_;
+  Warn warn_;
   CopyFormatter formatter_;
+  PostgresStatements statements_;
+  /// Unset in a UTF-8 database, which has every character.
+  std::optional<Repertoire> repertoire_;
   std::string schema_;
   /// Quoted, with its schema.
   std::string table_;
   std::unique_ptr<PostgresConnection> connection_;
   bool has_connected_ = false;
-  bool warned_of_long_keys_ = false;
+  bool has_row_security_ = false;
   /// A failed transaction ends the connection, so this cannot outlive a rollback.
   bool has_stage_ = false;
 };
@@ -212,8 +217,8 @@ std::unique_ptr<Sink> make_postgresql_sink(const std::string& address, PortOptio
   return sql::make_table_sink(
       {.table = parsed.table,
        .place = fmt::format("table {}{} at {}", schema, sql::quote_name(parsed.table), parsed.shown),
-       .make_database = [parsed](const SinkStart& start, const sql::RowCodec& codec) {
-         return std::make_unique<sql::PostgresDatabase>(parsed, start, codec);
+       .make_database = [parsed](const SinkStart& start, const sql::RowCodec& codec, sql::Warn warn) {
+         return std::make_unique<sql::PostgresDatabase>(parsed, start, codec, std::move(warn));
        }});
 }
 

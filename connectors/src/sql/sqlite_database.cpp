@@ -31,7 +31,9 @@ class SqliteDatabase final : public Database {
         codec_(codec),
         definition_(codec.definition()),
         table_(quote_name(address_.table)),
-        durable_(start.port.checkpointed || start.replace) {}
+        durable_(start.port.checkpointed || start.replace),
+        replaces_(start.replace.has_value()),
+        collations_(definition_.columns.size()) {}
 
   Catalog read_catalog() override {
     refuse_clashing_names();
@@ -42,14 +44,34 @@ class SqliteDatabase final : public Database {
 
     connection_ = std::make_unique<SqliteConnection>(address_.file, SqliteConnection::Access::look);
     Catalog found;
-    if (has_table(address_.table)) found.table = ExistingTable{existing_columns(), existing_keys()};
+    if (has_table(address_.table)) {
+      found.table = ExistingTable{existing_columns(), existing_keys()};
+      strict_ = connection_->query("SELECT strict FROM pragma_table_list($1)", {address_.table})[0][0] == "1";
+    }
     found.has_commit_table = has_table(std::string(commit_table_name));
+    collations_ = key_collations(definition_, found);
     return found;
   }
 
-  [[nodiscard]] std::string_view type_name(FieldType type) const override { return sqlite_type_name(type); }
+  /// Preparing a statement also compiles its triggers, constraints and collations. A missing table will be weir's own.
+  void rehearse(const std::string& /*commit_table_definition*/, const std::vector<Statement>& bookkeeping) override {
+    if (!connection_) return;
+    if (has_table(std::string(commit_table_name))) {
+      for (const Statement& statement : bookkeeping) connection_->prepare(statement.sql);
+    }
+    if (!has_table(address_.table)) return;
+    connection_->prepare(insert_sql());
+    if (!definition_.key.empty()) connection_->prepare(delete_sql());
+    if (replaces_) connection_->prepare(delete_span_sql());
+  }
+
+  bool looks_emptied_by_crash() override { return false; }
+
+  [[nodiscard]] std::string_view type_name(FieldType type) const override {
+    return strict_ && cell_kind(type) == CellKind::exact ? "ANY" : sqlite_type_name(type);
+  }
   [[nodiscard]] bool holds(const std::string& column_type, FieldType type) const override {
-    return sqlite_holds(affinity_of(column_type), type);
+    return strict_ ? strict_sqlite_holds(column_type, type) : sqlite_holds(affinity_of(column_type), type);
   }
   [[nodiscard]] std::string commit_table() const override { return quote_name(commit_table_name); }
 
@@ -77,7 +99,7 @@ class SqliteDatabase final : public Database {
   }
 
   void write(Pending& rows, const std::optional<TimeSpan>& replace) override {
-    if (replace) delete_span(*replace);
+    if (replace) connection_->query(delete_span_sql(), {format_time(replace->from), format_time(replace->to)});
     if (binders_.empty()) make_binders();
     SqliteStatement insert = connection_->prepare(insert_sql());
     std::optional<SqliteStatement> erase;
@@ -140,7 +162,7 @@ class SqliteDatabase final : public Database {
   std::vector<ExistingColumn> existing_columns() {
     // A primary key with no index is the rowid, which puts a number of its own in place of a NULL.
     const Answer found = connection_->query(
-        "SELECT name, type, \"notnull\", dflt_value IS NOT NULL, hidden > 1, "
+        "SELECT name, type, \"notnull\", upper(dflt_value) <> 'NULL', hidden > 1, "
         "pk AND NOT EXISTS (SELECT 1 FROM pragma_index_list($1) WHERE origin = 'pk') FROM pragma_table_xinfo($1)",
         {address_.table});
     std::vector<ExistingColumn> columns;
@@ -157,13 +179,18 @@ class SqliteDatabase final : public Database {
 
   std::vector<ExistingTable::UniqueKey> existing_keys() {
     const Answer found = connection_->query(
-        "SELECT i.name, c.name FROM pragma_index_list($1) AS i, pragma_index_info(i.name) AS c "
-        "WHERE i.\"unique\" AND NOT i.partial UNION ALL SELECT '', name FROM pragma_table_info($1) WHERE pk ORDER BY 1",
+        "SELECT i.name, c.name, c.coll FROM pragma_index_list($1) AS i, pragma_index_xinfo(i.name) AS c "
+        "WHERE i.\"unique\" AND NOT i.partial AND c.key "
+        "UNION ALL SELECT '', name, 'BINARY' FROM pragma_table_info($1) WHERE pk ORDER BY 1",
         {address_.table});
     std::vector<ExistingTable::UniqueKey> keys;
     for (std::size_t row = 0; row < found.size(); ++row) {
-      if (row == 0 || found[row][0] != found[row - 1][0]) keys.push_back({.columns = {}, .takes_absent_values = true});
+      if (row == 0 || found[row][0] != found[row - 1][0]) {
+        keys.push_back({.columns = {}, .collations = {}, .takes_absent_values = true});
+      }
+      const std::string& collation = found[row][2];
       keys.back().columns.push_back(as_in_layout(found[row][1]));
+      keys.back().collations.push_back({" COLLATE " + quote_name(collation), lower_case(collation) != "binary"});
     }
     return keys;
   }
@@ -186,16 +213,16 @@ class SqliteDatabase final : public Database {
     std::vector<std::string> matches;
     matches.reserve(definition_.key.size());
     for (const std::size_t index : definition_.key)
-      matches.push_back(quote_name(definition_.columns[index].name) + " IS ?");
+      matches.push_back(quote_name(definition_.columns[index].name) + " IS ?" + collations_[index].clause);
     return fmt::format("DELETE FROM {} WHERE {}", table_, fmt::join(matches, " AND "));
   }
 
-  void delete_span(const TimeSpan& span) {
+  [[nodiscard]] std::string delete_span_sql() const {
     // As text, `.123Z` sorts after `.123456Z`; without the Z it sorts before. The looser bounds can use an index.
-    connection_->query(fmt::format("DELETE FROM {0} WHERE {1} >= substr($1, 1, 19) AND {1} < substr($2, 1, 19) || '~' "
-                                   "AND rtrim({1}, 'Z') >= rtrim($1, 'Z') AND rtrim({1}, 'Z') < rtrim($2, 'Z')",
-                                   table_, quote_name(definition_.event_time().name)),
-                       {format_time(span.from), format_time(span.to)});
+    return fmt::format(
+        "DELETE FROM {0} WHERE {1} >= substr($1, 1, 19) AND {1} < substr($2, 1, 19) || '~' "
+        "AND rtrim({1}, 'Z') >= rtrim($1, 'Z') AND rtrim({1}, 'Z') < rtrim($2, 'Z')",
+        table_, quote_name(definition_.event_time().name));
   }
 
   SqliteAddress address_;
@@ -203,6 +230,9 @@ class SqliteDatabase final : public Database {
   const TableDefinition& definition_;
   std::string table_;
   bool durable_;
+  bool replaces_;
+  bool strict_ = false;
+  std::vector<Collation> collations_;
   std::vector<SqliteBinder> binders_;
   std::unique_ptr<SqliteConnection> connection_;
 };
@@ -214,11 +244,12 @@ namespace weir::detail {
 
 std::unique_ptr<Sink> make_sqlite_sink(const std::string& address, PortOptions& options) {
   const sql::SqliteAddress parsed = sql::parse_sqlite_address(address, options.port());
-  return sql::make_table_sink({.table = parsed.table,
-                               .place = fmt::format("table {} in {}", sql::quote_name(parsed.table), parsed.file),
-                               .make_database = [parsed](const SinkStart& start, const sql::RowCodec& codec) {
-                                 return std::make_unique<sql::SqliteDatabase>(parsed, start, codec);
-                               }});
+  return sql::make_table_sink(
+      {.table = parsed.table,
+       .place = fmt::format("table {} in {}", sql::quote_name(parsed.table), parsed.file),
+       .make_database = [parsed](const SinkStart& start, const sql::RowCodec& codec, const sql::Warn&) {
+         return std::make_unique<sql::SqliteDatabase>(parsed, start, codec);
+       }});
 }
 
 }  // namespace weir::detail

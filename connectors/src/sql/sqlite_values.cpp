@@ -66,6 +66,11 @@ bool sqlite_holds(Affinity affinity, FieldType type) {
   return true;
 }
 
+bool strict_sqlite_holds(std::string_view declared_type, FieldType type) {
+  const std::string name = lower_case(declared_type);
+  return name == "any" || (name != "blob" && sqlite_holds(affinity_of(name), type));
+}
+
 void SqliteBinder::bind(SqliteStatement& statement, int slot, const Cell& cell) {
   statement.require(cell.present ? bind_present(statement.get(), slot, cell)
                                  : sqlite3_bind_null(statement.get(), slot));

@@ -17,6 +17,8 @@ enum class Affinity : std::uint8_t { none, text, integer, real, numeric };
 Affinity affinity_of(std::string_view declared_type);
 std::string_view sqlite_type_name(FieldType type);
 bool sqlite_holds(Affinity affinity, FieldType type);
+/// The same for a column of a STRICT table, which refuses a value that it cannot convert to its type.
+bool strict_sqlite_holds(std::string_view declared_type, FieldType type);
 
 /// Binds the cells of one column. It owns the text that it makes, which lasts until its next `bind`.
 class SqliteBinder {

@@ -18,15 +18,25 @@ std::optional<std::string> column_fault(const Column& column, const ExistingTabl
   return std::nullopt;
 }
 
-std::optional<std::string> key_fault(const TableDefinition& definition, const ExistingTable& table) {
-  if (definition.key.empty()) return std::nullopt;
+/// The unique indexes on exactly the key's columns. An upsert goes through them all.
+std::vector<ExistingTable::UniqueKey> indexes_on_key(const TableDefinition& definition, const ExistingTable& table) {
   std::vector<std::string> names;
   names.reserve(definition.key.size());
   for (const std::size_t index : definition.key) names.push_back(definition.columns[index].name);
+  std::vector<ExistingTable::UniqueKey> keys = table.keys;
+  std::erase_if(keys, [&](const auto& key) { return !std::ranges::is_permutation(key.columns, names); });
+  return keys;
+}
 
+std::optional<std::string> key_fault(const TableDefinition& definition, const ExistingTable& table) {
+  if (definition.key.empty()) return std::nullopt;
+  const std::vector<ExistingTable::UniqueKey> keys = indexes_on_key(definition, table);
+  if (std::ranges::any_of(keys, &ExistingTable::UniqueKey::deferrable)) {
+    return fmt::format("it has a DEFERRABLE constraint on ({}), which an upsert cannot use", key_list(definition));
+  }
   const bool nullable = definition.key_is_nullable();
-  for (const ExistingTable::UniqueKey& key : table.keys) {
-    if (std::ranges::is_permutation(key.columns, names) && (key.takes_absent_values || !nullable)) return std::nullopt;
+  if (std::ranges::any_of(keys, [&](const auto& key) { return key.takes_absent_values || !nullable; })) {
+    return std::nullopt;
   }
   return fmt::format("it has no {} on exactly ({})",
                      nullable ? "unique index with NULLS NOT DISTINCT" : "primary key or unique index",
@@ -51,6 +61,18 @@ void require_fit(const TableDefinition& definition, const ExistingTable& table, 
   }
   if (const auto fault = key_fault(definition, table)) faults.push_back(*fault);
   if (!faults.empty()) throw Error(fmt::format("the table does not fit the rows: {}", fmt::join(faults, "; ")));
+}
+
+std::vector<Collation> key_collations(const TableDefinition& definition, const Catalog& catalog) {
+  std::vector<Collation> chosen(definition.columns.size());
+  if (!catalog.table) return chosen;
+  for (const ExistingTable::UniqueKey& key : indexes_on_key(definition, *catalog.table)) {
+    for (const std::size_t index : definition.key) {
+      const auto place = std::ranges::find(key.columns, definition.columns[index].name) - key.columns.begin();
+      if (!chosen[index].merges) chosen[index] = key.collations[static_cast<std::size_t>(place)];
+    }
+  }
+  return chosen;
 }
 
 }  // namespace weir::detail::sql

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "common/retry.hpp"
@@ -23,7 +24,7 @@ class TableSink final : public Sink {
   void check(const SinkStart& start) override {
     start_ = start;
     codec_ = std::make_unique<RowCodec>(start_.port.schema);
-    database_ = target_.make_database(start_, *codec_);
+    database_ = target_.make_database(start_, *codec_, [this](const std::string& message) { warn_once(message); });
     log_ = std::make_unique<CommitLog>(*database_, start_, target_.table);
     retry_.emplace(start_.port, "the database", [this](const std::string& message) { return located(message); });
     last_commit_ = start_.resume ? start_.resume->last_commit : 0;
@@ -31,8 +32,11 @@ class TableSink final : public Sink {
     persist([&] {
       const Catalog catalog = database_->read_catalog();
       if (catalog.table) require_fit(codec_->definition(), *catalog.table, *database_);
+      warn_of_merging_keys(catalog);
+      if (last_commit_ != 0) warn_if_emptied();
       const auto record = catalog.has_commit_table ? log_->read() : std::nullopt;
       if (start_.resume) require_agreement(*start_.resume, record, catalog.table.has_value());
+      database_->rehearse(log_->definition(), log_->statements());
       prepared_ = catalog.table && record && record->run_id == start_.run_id && start_.resume;
     });
   }
@@ -84,6 +88,7 @@ class TableSink final : public Sink {
       database_->begin();
       if (start_.replace) database_->create_missing(log_->definition());
       const CommitRecord record = log_->lock();
+      if (std::exchange(had_outage_, false) && (last_commit_ != 0 || record.commit_id != 0)) warn_if_emptied();
       if (record.run_id != start_.run_id) throw Error(taken_over());
       // Otherwise it was committed before a crash, or by an attempt whose answer was lost.
       if (record.commit_id != rows.id()) {
@@ -109,6 +114,26 @@ class TableSink final : public Sink {
       return;
     }
     throw Error(out_of_step(reached));
+  }
+
+  void warn_of_merging_keys(const Catalog& catalog) {
+    const TableDefinition& definition = codec_->definition();
+    const std::vector<Collation> collations = key_collations(definition, catalog);
+    for (const std::size_t index : definition.key) {
+      if (!collations[index].merges || definition.columns[index].type != FieldType::text) continue;
+      warn_once(fmt::format(
+          "the collation of the key's column {} can take different texts for one, such as 'a' and 'A'; the job keeps "
+          "such keys apart, but in the table their rows replace each other",
+          quote_name(definition.columns[index].name)));
+    }
+  }
+
+  /// Not an error, since the user may have pruned the rows.
+  void warn_if_emptied() {
+    if (!database_->looks_emptied_by_crash()) return;
+    warn(
+        "what is UNLOGGED of it is empty, though this job has committed rows; unless you removed them, a crash of the "
+        "server has lost them, and only a recount brings them back");
   }
 
   [[nodiscard]] std::string taken_over() const {
@@ -144,6 +169,7 @@ class TableSink final : public Sink {
       try {
         step();
       } catch (const Outage&) {
+        had_outage_ = true;
         database_->disconnect();
         throw;
       } catch (const StoppedWaiting& error) {
@@ -165,6 +191,10 @@ class TableSink final : public Sink {
     if (start_.port.warn) start_.port.warn(located(message));
   }
 
+  void warn_once(const std::string& message) {
+    if (warned_of_.insert(message).second) warn(message);
+  }
+
   TableTarget target_;
   SinkStart start_;
   std::unique_ptr<RowCodec> codec_;
@@ -175,6 +205,8 @@ class TableSink final : public Sink {
   std::uint64_t last_commit_ = 0;
   /// The table and this run's record exist, so that starting a finished job again writes nothing.
   bool prepared_ = false;
+  bool had_outage_ = false;
+  std::set<std::string> warned_of_;
   mutable std::atomic_flag warned_of_escapes_;
 };
 

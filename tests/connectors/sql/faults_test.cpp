@@ -206,16 +206,8 @@ TEST_F(Outages, ACutAtEachStepOfAReplaceKeepsTheStagedRows) {
 }
 
 TEST_F(Outages, AServerCrashAtEachStepIsRetriedExactlyOnce) {
-  // When one of its processes dies, the server ends the others and recovers from its log.
   const auto crash = [&] {
-    const Lines pids =
-        sql("SELECT pid FROM pg_stat_activity WHERE application_name = 'victim' ORDER BY backend_start DESC LIMIT 1");
-    PGconn* bystander = client().get();
-    EXPECT_EQ(::kill(std::stoi(pids.at(0)), SIGKILL), 0);
-    EXPECT_TRUE(eventually([&] {
-      PQclear(PQexec(bystander, "SELECT 1"));
-      return PQstatus(bystander) == CONNECTION_BAD;
-    }));
+    crash_server("victim");
     return false;
   };
   const SinkStart start = resumed(fresh(tally_schema(false)), 1, 2);

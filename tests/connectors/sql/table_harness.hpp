@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
@@ -257,6 +258,19 @@ class Sqlite : public TableTest {
 class Postgres : public TableTest {
  protected:
   Postgres() : TableTest(Engine::postgres) {}
+
+  /// Kills the process that serves that application. The server then ends the others, and recovers from its log.
+  void crash_server(const std::string& application) {
+    const Lines pids = sql(fmt::format(
+        "SELECT pid FROM pg_stat_activity WHERE application_name = '{}' ORDER BY backend_start DESC LIMIT 1",
+        application));
+    PGconn* bystander = client().get();
+    EXPECT_EQ(::kill(std::stoi(pids.at(0)), SIGKILL), 0);
+    EXPECT_TRUE(eventually([&] {
+      PQclear(PQexec(bystander, "SELECT 1"));
+      return PQstatus(bystander) == CONNECTION_BAD;
+    }));
+  }
 };
 
 }  // namespace weir::test

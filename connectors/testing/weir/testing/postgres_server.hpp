@@ -65,8 +65,8 @@ class PostgresServer {
   [[nodiscard]] int port() const { return port_; }
   [[nodiscard]] std::string password() const { return login_.substr(login_.find(':') + 1); }
   /// A superuser's, with no query string. `port` may be that of a proxy.
-  [[nodiscard]] std::string url(int port = 0) const {
-    return "postgresql://" + login_ + "@127.0.0.1:" + std::to_string(port == 0 ? port_ : port) + "/postgres";
+  [[nodiscard]] std::string url(int port = 0, const std::string& database = "postgres") const {
+    return "postgresql://" + login_ + "@127.0.0.1:" + std::to_string(port == 0 ? port_ : port) + "/" + database;
   }
 
  private:
