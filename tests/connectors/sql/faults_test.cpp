@@ -215,6 +215,21 @@ TEST_F(Outages, AServerCrashAtEachStepIsRetriedExactlyOnce) {
       false, crash, [&](const auto& where) { commit(*opened(start, where), 2, second_rows()); }, after_both(false));
 }
 
+TEST_F(Outages, ACutAtEachStepOfTheCheckIsAnOutageAndLeavesNothing) {
+  int step = 0;
+  for (bool fired = true; fired; ++step) {
+    failures = 0;
+    WireProxy proxy(postgres_server().port());
+    proxy.count_the_check();
+    proxy.start(step, cut);
+    ASSERT_EQ(refusal(fresh(), through(proxy)), "no error") << "step " << step;
+    fired = proxy.fired();
+    ASSERT_EQ(failures > 0, fired) << "step " << step;
+  }
+  EXPECT_GT(step, 10);
+  EXPECT_THAT(table_names(), IsEmpty());
+}
+
 TEST_F(Outages, ALongOutageIsWaitedOutUntilTheJobStops) {
   WireProxy proxy(postgres_server().port());
   proxy.start(INT_MAX, cut);

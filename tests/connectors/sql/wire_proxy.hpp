@@ -19,7 +19,7 @@
 namespace weir::test {
 
 /// A step is a statement or piece of COPY on its way to the server, or an answer on its way back. They are counted
-/// from the first BEGIN. It needs `sslmode=disable&gssencmode=disable`.
+/// from the first BEGIN after the check, which ends in ROLLBACK. It needs `sslmode=disable&gssencmode=disable`.
 class WireProxy {
  public:
   /// Runs on the connection's thread, before the step's message is passed on. Returning false cuts the connection.
@@ -57,6 +57,9 @@ class WireProxy {
       }
     });
   }
+
+  /// Counts from the check's own BEGIN instead.
+  void count_the_check() { may_count_ = true; }
 
   [[nodiscard]] int port() const { return port_; }
   [[nodiscard]] bool fired() const { return steps_left_ < 0; }
@@ -107,7 +110,9 @@ class WireProxy {
       std::memcpy(&length, &way.held[way.type_bytes], sizeof length);
       const std::size_t size = way.type_bytes + ntohl(length);
       if (way.held.size() < size) break;
-      if (way.held[0] == 'Q' && way.held.compare(5, 5, "BEGIN") == 0) counting_ = true;
+      const std::string_view statement = way.held[0] == 'Q' ? std::string_view(way.held).substr(5) : "";
+      if (statement.starts_with("ROLLBACK")) may_count_ = true;
+      if (statement.starts_with("BEGIN") && may_count_) counting_ = true;
       const bool is_step = counting_ && way.step_types.find(way.held[0]) != std::string_view::npos;
       if (is_step && steps_left_-- == 0 && !fault_()) return false;
       if (::send(way.to, way.held.data(), size, MSG_NOSIGNAL) < 0) return false;
@@ -122,6 +127,7 @@ class WireProxy {
   int port_ = 0;
   Fault fault_;
   std::atomic<int> steps_left_ = 0;
+  std::atomic<bool> may_count_ = false;
   std::atomic<bool> counting_ = false;
   std::atomic<bool> down_ = false;
   std::thread acceptor_;
