@@ -76,8 +76,9 @@ public final class WindowJob {
       unfinishedPartitions.await();
     }
     Clocks end = Clocks.now();
-    return String.format(Locale.ROOT, "{\"seconds\":%f,\"cpu_seconds\":%f}",
-                         (end.wallNanos - atFirstRecord.wallNanos) / 1e9, (end.cpuNanos - atFirstRecord.cpuNanos) / 1e9);
+    double seconds = (end.wallNanos - atFirstRecord.wallNanos) / 1e9;
+    double cpuSeconds = (end.cpuNanos - atFirstRecord.cpuNanos) / 1e9;
+    return String.format(Locale.ROOT, "{\"seconds\":%f,\"cpu_seconds\":%f}", seconds, cpuSeconds);
   }
 
   private Topology topology(String input) {
