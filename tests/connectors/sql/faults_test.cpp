@@ -206,21 +206,28 @@ TEST_F(Outages, ACutAtEachStepOfAReplaceKeepsTheStagedRows) {
 }
 
 TEST_F(Outages, AServerCrashAtEachStepIsRetriedExactlyOnce) {
-  // When one of its processes dies, the server ends the others and recovers from its log.
   const auto crash = [&] {
-    const Lines pids =
-        sql("SELECT pid FROM pg_stat_activity WHERE application_name = 'victim' ORDER BY backend_start DESC LIMIT 1");
-    PGconn* bystander = client().get();
-    EXPECT_EQ(::kill(std::stoi(pids.at(0)), SIGKILL), 0);
-    EXPECT_TRUE(eventually([&] {
-      PQclear(PQexec(bystander, "SELECT 1"));
-      return PQstatus(bystander) == CONNECTION_BAD;
-    }));
+    crash_server("victim");
     return false;
   };
   const SinkStart start = resumed(fresh(tally_schema(false)), 1, 2);
   at_each_step(
       false, crash, [&](const auto& where) { commit(*opened(start, where), 2, second_rows()); }, after_both(false));
+}
+
+TEST_F(Outages, ACutAtEachStepOfTheCheckIsAnOutageAndLeavesNothing) {
+  int step = 0;
+  for (bool fired = true; fired; ++step) {
+    failures = 0;
+    WireProxy proxy(postgres_server().port());
+    proxy.count_the_check();
+    proxy.start(step, cut);
+    ASSERT_EQ(refusal(fresh(), through(proxy)), "no error") << "step " << step;
+    fired = proxy.fired();
+    ASSERT_EQ(failures > 0, fired) << "step " << step;
+  }
+  EXPECT_GT(step, 10);
+  EXPECT_THAT(table_names(), IsEmpty());
 }
 
 TEST_F(Outages, ALongOutageIsWaitedOutUntilTheJobStops) {
