@@ -1,7 +1,6 @@
 """Avro, Protobuf and framed JSON, against Confluent's own serializers and a stand-in for its registry."""
 import base64
 import json
-import os
 import sys
 from decimal import Decimal
 
@@ -21,7 +20,7 @@ from order_schemas import (AVRO_ITEM, AVRO_REFUND, ITEM, NOON, ORDER, ORDER_AS_J
 sys.path.append(str(ROOT / "tests/support"))
 from schema_registry import SchemaRegistry  # noqa: E402
 
-JOB = os.environ.get("WEIR_ORDERS_JOB", WEIR.parents[1] / "tests/broker/orders_job.so")
+JOB = WEIR.parents[1] / "tests/broker/orders_job.so"
 BY_TOPIC = {"subject.name.strategy": lambda context, _: f"{context.topic}-value"}
 PLAIN_ORDER = json.dumps({**ORDER_AS_JSON, "type": "order"}, default=float)
 
@@ -227,7 +226,7 @@ class OwnCodecs(FormatCase):
         job.until(lambda: len(self.kafka.read(self.results)) > 1, "the second message")
         job.stop()
         self.assertEqual(
-            [(one.key(), one.value(), one.timestamp()[1], [pair for pair in one.headers() if pair[0] != "weir"])
+            [(one.key(), one.value(), one.timestamp()[1], [pair for pair in one.headers() if "weir" not in pair[0]])
              for one in self.kafka.read(self.results)],
             [(b"s1\0", b"2023-11-14T22:13:20.001Z,s1,5", sent + 1, [("kind", b"refund"), ("empty", b"")]),
              (b"s5\0", None, sent + 5, [("kind", b"refund"), ("empty", b"")])])

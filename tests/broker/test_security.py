@@ -99,7 +99,8 @@ class Rights(Secured):
 
     def grant(self, *rights):
         for kind, name, operation in rights:
-            fields = kind, name, "literal", "User:limited", "*", operation, "allow"
+            pattern = "prefixed" if kind == "transactional_id" else "literal"
+            fields = kind, name, pattern, "User:limited", "*", operation, "allow"
             results(self.kafka.admin.create_acls([AclBinding(*fields)]))
             granted = AclBindingFilter(*fields)
             wait_until(lambda: self.kafka.admin.describe_acls(granted).result(), "the right in force")
@@ -113,7 +114,7 @@ class Rights(Secured):
         job.kill()
         job = self.start(*words)
         self.await_input_read(job, after=[2])
-        self.start("--check", *words).ends()
+        self.assertNotIn("allowed", self.start("--check", *words).ends())
         self.send([3])
         self.expect_rows(job, range(3))
         self.assertNotRegex(job.stop(), "allowed|authorization")
@@ -157,5 +158,5 @@ class Rights(Secured):
     def test_without_write_on_the_transactional_id(self):
         words = self.grant_all_but("write id")
         self.grant(("transactional_id", f"weir/{self.name}/results/{self.results}/0-of-1", "describe"))
-        self.start("--check", *words).ends(1, "must be allowed to use the transactional id")
+        self.start("--check", *words).ends(0, "must be allowed to use the transactional id")
         self.start(*words).ends(1, "to use its transactional id")

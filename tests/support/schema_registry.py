@@ -3,7 +3,7 @@
 As a program it prints its URL, and ends with its standard input. There, the line `down` makes it answer every request
 with 503 until the line `up`; it prints each such line back once it holds.
 
-It does not parse schemas beyond JSON's syntax, and does not check that a new version is compatible.
+It does not parse schemas beyond JSON's syntax, and so cannot tell whether a new version is compatible.
 """
 
 from __future__ import annotations
@@ -140,6 +140,8 @@ class SchemaRegistry(ThreadingHTTPServer):
         self.store = Store()
         self.down = False
         """While it is set, every answer is 503."""
+        self.incompatible = False
+        """While it is set, no schema is compatible with any subject."""
         self.requests: list[str] = []
         """Each as `METHOD PATH`, refused or not."""
         self.url = f"{'https' if cert else 'http'}://127.0.0.1:{self.server_port}"
@@ -174,6 +176,8 @@ class SchemaRegistry(ThreadingHTTPServer):
                 return self.store.schema(int(number)).as_json()
             case ["GET", "subjects"]:
                 return self.store.subjects()
+            case ["POST", "compatibility", "subjects", _, "versions", _]:
+                return {"is_compatible": not self.incompatible}
             case ["POST", "subjects", subject]:
                 return self.store.look_up(subject, Schema.from_request(body))
             case ["POST", "subjects", subject, "versions"]:

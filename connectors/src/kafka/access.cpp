@@ -51,16 +51,17 @@ void try_reading(const TopicSettings& settings, const Port& port, const Offsets&
 }
 
 void try_writing(const TopicSettings& settings, const Port& port, const std::string& transactional_id) {
-  // Brokers that grant such a timeout would fence the live job, so they are first asked under an id that no job has.
-  if (answer_to_endless_transactions(settings, port, transactional_id + "/check") == RD_KAFKA_RESP_ERR_NO_ERROR) return;
-
-  const rd_kafka_resp_err_t answer = answer_to_endless_transactions(settings, port, transactional_id);
-  if (answer == RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED) {
-    throw Error(
-        about(settings, fmt::format("the job must be allowed to use the transactional id {}", transactional_id)));
+  // Brokers that grant such a timeout would fence the live job, so they are asked only under an id that no job has.
+  const rd_kafka_resp_err_t answer = answer_to_endless_transactions(settings, port, transactional_id + "/check");
+  const bool is_denied = answer == RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED;
+  if (is_denied) {
+    warn_about(port, settings,
+               fmt::format("the job must be allowed to use the transactional id {}, and --check can confirm that only "
+                           "if the right is granted on the id as a prefix",
+                           transactional_id));
   }
-  // Only a server that has just refused nonsense as Kafka does is trusted to refuse the message.
-  if (answer == RD_KAFKA_RESP_ERR_INVALID_TRANSACTION_TIMEOUT &&
+  // Only a server that has just refused as Kafka does is trusted to refuse the message.
+  if ((is_denied || answer == RD_KAFKA_RESP_ERR_INVALID_TRANSACTION_TIMEOUT) &&
       answer_to_impossible_message(settings, port) == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) {
     throw Error(about(settings, "the job must be allowed to write to the topic"));
   }

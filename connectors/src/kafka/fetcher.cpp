@@ -29,10 +29,13 @@ ClientSetup fetch_setup(const TopicSettings& settings, std::size_t partitions) {
 
 }  // namespace
 
-Fetcher::Fetcher(const TopicSettings& settings, const SourceStart& start, std::size_t partitions)
+Fetcher::Fetcher(const TopicSettings& settings, const SourceStart& start, schemas::MessageInput& messages,
+                 std::size_t partitions)
     : client_(settings, start.port, fetch_setup(settings, partitions)),
-      fetching_{
-          .client = client_, .wake = start.wake ? start.wake : [] {}, .ask_for_tending = [this] { ask_for_tending(); }},
+      fetching_{.client = client_,
+                .messages = messages,
+                .wake = start.wake ? start.wake : [] {},
+                .ask_for_tending = [this] { ask_for_tending(); }},
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
 PartitionQueue& Fetcher::add(std::int32_t partition, Position start) {

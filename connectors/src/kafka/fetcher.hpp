@@ -17,8 +17,9 @@ namespace weir::detail::kafka {
 /// Any thread may call it.
 class Fetcher {
  public:
-  /// The memory for reading ahead is shared out among `partitions`.
-  Fetcher(const TopicSettings& settings, const SourceStart& start, std::size_t partitions);
+  /// The memory for reading ahead is shared out among `partitions`. `messages` outlives it.
+  Fetcher(const TopicSettings& settings, const SourceStart& start, schemas::MessageInput& messages,
+          std::size_t partitions);
 
   /// The partition queues last as long as the fetcher.
   PartitionQueue& add(std::int32_t partition, Position start);

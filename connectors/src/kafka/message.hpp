@@ -6,6 +6,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace weir::detail::kafka {
 
@@ -25,11 +27,15 @@ struct TopicMetadata {
 /// Borrows its bytes.
 struct Message {
   std::optional<std::string_view> key;
-  std::string_view value;
+  /// A tombstone has none.
+  std::optional<std::string_view> value;
   /// The header that says who wrote it, in which commit and in which place; empty if there is none.
   std::string_view mark;
   /// The header, on a transaction's first message, that says which process holds the transactional id; or empty.
   std::string_view owner{};
+  /// Those of the job's own encoder. A timestamp of 0 is the time of sending.
+  std::vector<std::pair<std::string_view, std::string_view>> headers{};
+  std::int64_t timestamp_ms = 0;
 };
 
 inline constexpr const char* mark_header = "weir";

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "weir/message.hpp"
+
 namespace weir::detail::kafka {
 namespace {
 
@@ -13,10 +15,24 @@ constexpr std::chrono::seconds paused_after{1};
 /// An answer from the brokers shows for this long that there is no outage.
 constexpr std::chrono::milliseconds confirmation_lasts{2500};
 
-Envelope envelope_of(const rd_kafka_message_t& message) {
+std::shared_ptr<const weir::Message> key_and_headers_of(const rd_kafka_message_t& message) {
+  auto details = std::make_shared<weir::Message>();
+  if (message.key != nullptr) details->key.emplace(static_cast<const char*>(message.key), message.key_len);
+  rd_kafka_headers_t* headers = nullptr;
+  if (rd_kafka_message_headers(&message, &headers) != RD_KAFKA_RESP_ERR_NO_ERROR) return details;
+  const char* name = nullptr;
+  const void* value = nullptr;
+  std::size_t size = 0;
+  while (rd_kafka_header_get_all(headers, details->headers.size(), &name, &value, &size) == RD_KAFKA_RESP_ERR_NO_ERROR)
+    details->headers.emplace_back(name, std::string_view(static_cast<const char*>(value), size));
+  return details;
+}
+
+Envelope envelope_of(const rd_kafka_message_t& message, const Fetching& fetching) {
   return {.offset = message.offset,
           .timestamp_ms = rd_kafka_message_timestamp(&message, nullptr),
-          .tombstone = message.payload == nullptr};
+          .tombstone = message.payload == nullptr,
+          .details = fetching.messages.has_own_decoder() ? key_and_headers_of(message) : nullptr};
 }
 
 std::string_view payload_of(const rd_kafka_message_t& message) {
@@ -29,12 +45,14 @@ PartitionQueue::PartitionQueue(Fetching& fetching, std::int32_t partition, Posit
     : fetching_(fetching),
       partition_(partition),
       name_(fmt::format("{}[{}]", start.topic, partition)),
+      place_prefix_(name_ + '@'),
       first_offset_(start.next),
       refill_messages_(fetching.client.number("queued.min.messages") / 4),
       refill_bytes_(fetching.client.number("queued.max.messages.kbytes") * 1024 / 4),
       queue_(rd_kafka_queue_new(fetching.client.handle())),
       taken_at_(steady_now()),
-      position_(std::move(start)) {
+      position_(std::move(start)),
+      gate_(fetching.messages.make_gate()) {
   rd_kafka_queue_cb_event_enable(
       queue_.get(), [](rd_kafka_t* /*handle*/, void* shared) { static_cast<Fetching*>(shared)->wake(); }, &fetching_);
 }
@@ -50,11 +68,12 @@ Taken PartitionQueue::take(MessageChunk& chunk, std::size_t max_records) {
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock) return {.poll = Poll::waiting};
 
-  chunk.reset(name_);
+  chunk.reset(place_prefix_);
   take_held(chunk, max_records);
   if (held_.empty() && is_fetching_) take_fetched(chunk, max_records);
 
-  const bool should_fetch = !ended() && held_.empty();
+  // A message that waits for its schema does not stop the fetching, which the limits on the queue do.
+  const bool should_fetch = !ended() && (held_.empty() || is_fetching_);
   if (should_fetch != is_fetching_ && !wants_change_.exchange(true)) fetching_.ask_for_tending();
   if (chunk.size() != 0) return {.poll = Poll::records, .records = chunk.size()};
   if (ended()) return {.poll = Poll::ended};
@@ -92,8 +111,15 @@ void PartitionQueue::pass_on(const Envelope& envelope, std::string_view value, M
   }
 }
 
+bool PartitionQueue::awaits_schema(const Envelope& envelope, std::string_view value) {
+  if ((position_.end && envelope.offset >= *position_.end) || gate_.passes(value)) return false;
+  at_eof_ = false;
+  return true;
+}
+
 void PartitionQueue::take_held(MessageChunk& chunk, std::size_t max_records) {
   for (; !held_.empty() && chunk.has_room(max_records); held_.pop_front()) {
+    if (awaits_schema(held_.front().envelope, held_.front().value)) return;
     pass_on(held_.front().envelope, held_.front().value, chunk);
   }
 }
@@ -108,7 +134,12 @@ void PartitionQueue::take_fetched(MessageChunk& chunk, std::size_t max_records) 
       continue;
     }
     bytes_since_refill_ += static_cast<std::int64_t>(message->len);
-    pass_on(envelope_of(*message), payload_of(*message), chunk);
+    const Envelope envelope = envelope_of(*message, fetching_);
+    if (awaits_schema(envelope, payload_of(*message))) {
+      held_.push_back({envelope, std::string(payload_of(*message))});
+      break;
+    }
+    pass_on(envelope, payload_of(*message), chunk);
   }
   // Whether the queue was full cannot be asked, but a full one cannot empty without passing here several times.
   if (messages_since_refill_ > refill_messages_ || bytes_since_refill_ > refill_bytes_) {
@@ -200,7 +231,7 @@ void PartitionQueue::hold_fetched() {
     if (message && message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) continue;
     // An error will be met again when fetching goes on from here.
     if (!message || message->err != RD_KAFKA_RESP_ERR_NO_ERROR) break;
-    held_.push_back({envelope_of(*message), std::string(payload_of(*message))});
+    held_.push_back({envelope_of(*message, fetching_), std::string(payload_of(*message))});
   }
 }
 

@@ -9,14 +9,15 @@
 #include <string>
 
 #include "kafka/client.hpp"
-#include "kafka/message_chunk.hpp"
 #include "kafka/stored.hpp"
+#include "schemas/message_input.hpp"
 
 namespace weir::detail::kafka {
 
 /// What the partition queues of one input share. It outlives them.
 struct Fetching {
   Client& client;
+  schemas::MessageInput& messages;
   /// Tells the workers that there is something to take.
   std::function<void()> wake;
   /// Asks for `PartitionQueue::tend` to be called soon.
@@ -54,6 +55,7 @@ class PartitionQueue {
   [[nodiscard]] bool has_unread() const { return position_.next < std::max(known_end_.load(), fetched_end_.load()); }
   void warn_if_held_back(SteadyTime now);
   void pass_on(const Envelope& envelope, std::string_view value, MessageChunk& chunk);
+  [[nodiscard]] bool awaits_schema(const Envelope& envelope, std::string_view value);
   void take_held(MessageChunk& chunk, std::size_t max_records);
   void take_fetched(MessageChunk& chunk, std::size_t max_records);
   void on_event(const rd_kafka_message_t& event);
@@ -64,6 +66,7 @@ class PartitionQueue {
   Fetching& fetching_;
   std::int32_t partition_;
   std::string name_;
+  std::string place_prefix_;
   std::int64_t first_offset_;
   /// A quarter of librdkafka's limits on the queue.
   std::int64_t refill_messages_;
@@ -82,7 +85,8 @@ class PartitionQueue {
   /// Guards the rest, though only `take` changes `position_`. A worker never waits for it.
   std::mutex mutex_;
   Position position_;
-  /// Fetched before fetching was stopped. They come before those in `queue_`.
+  schemas::SchemaGate gate_;
+  /// Fetched before fetching was stopped, or waiting for a schema. They come before those in `queue_`.
   std::deque<Held> held_;
   bool is_fetching_ = false;
   /// All that can be read has been. That is short of the end if a transaction is open.

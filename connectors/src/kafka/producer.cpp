@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 #include <utility>
 
 namespace weir::detail::kafka {
@@ -19,6 +20,28 @@ bool is_fencing(rd_kafka_resp_err_t error) {
 /// `consistent_random` alone takes the empty key for none, and scatters it. Its CRC is 0.
 std::int32_t partition_of_empty_key(const TopicSettings& settings) {
   return settings.find("partitioner") == "consistent_random" ? 0 : RD_KAFKA_PARTITION_UA;
+}
+
+/// To librdkafka a null pointer is no key or value, which is not an empty one.
+const char* bytes_of(const std::optional<std::string_view>& part) {
+  return !part ? nullptr : part->empty() ? "" : part->data();
+}
+std::size_t size_of(const std::optional<std::string_view>& part) { return part ? part->size() : 0; }
+
+using OwnedHeaders = std::unique_ptr<rd_kafka_headers_t, Destroyer<rd_kafka_headers_destroy>>;
+
+OwnedHeaders headers_of(const Message& message) {
+  OwnedHeaders headers(rd_kafka_headers_new(message.headers.size() + 2));
+  const auto add = [&](std::string_view name, std::string_view value) {
+    rd_kafka_header_add(headers.get(), bytes_of(name), std::ssize(name), bytes_of(value), std::ssize(value));
+  };
+  // A job that passes on its input's headers would otherwise pass on another writer's marks.
+  for (const auto& [name, value] : message.headers) {
+    if (name != mark_header && name != owner_header) add(name, value);
+  }
+  add(mark_header, message.mark);
+  if (!message.owner.empty()) add(owner_header, message.owner);
+  return headers;
 }
 
 }  // namespace
@@ -67,20 +90,20 @@ void Producer::begin() {
 
 void Producer::send(const Message& message) {
   const bool has_empty_key = message.key && message.key->empty();
-  // To librdkafka a null pointer is no key, which is not the empty key.
-  const char* key = !message.key ? nullptr : has_empty_key ? "" : message.key->data();
   const std::int32_t partition = has_empty_key ? partition_of_empty_key_ : RD_KAFKA_PARTITION_UA;
   sent_keyless_ |= !message.key;
   for (;;) {
-    // Without an owner, the list of arguments ends before that header.
+    OwnedHeaders headers = headers_of(message);
     const rd_kafka_resp_err_t error = rd_kafka_producev(
         client_.handle(), RD_KAFKA_VTYPE_RKT, client_.topic(), RD_KAFKA_VTYPE_PARTITION, partition,
-        RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, key,
-        message.key ? message.key->size() : std::size_t{0}, RD_KAFKA_VTYPE_VALUE, message.value.data(),
-        message.value.size(), RD_KAFKA_VTYPE_HEADER, mark_header, message.mark.data(),
-        static_cast<ssize_t>(message.mark.size()), message.owner.empty() ? RD_KAFKA_VTYPE_END : RD_KAFKA_VTYPE_HEADER,
-        owner_header, message.owner.data(), static_cast<ssize_t>(message.owner.size()), RD_KAFKA_VTYPE_END);
-    if (error == RD_KAFKA_RESP_ERR_NO_ERROR) break;
+        RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, bytes_of(message.key), size_of(message.key),
+        RD_KAFKA_VTYPE_VALUE, bytes_of(message.value), size_of(message.value), RD_KAFKA_VTYPE_TIMESTAMP,
+        message.timestamp_ms, RD_KAFKA_VTYPE_HEADERS, headers.get(), RD_KAFKA_VTYPE_END);
+    if (error == RD_KAFKA_RESP_ERR_NO_ERROR) {
+      // The message owns them now.
+      std::ignore = headers.release();
+      break;
+    }
     if (error != RD_KAFKA_RESP_ERR__QUEUE_FULL) give_up(error, rd_kafka_err2str(error));
     if (in_flight_ == 0) client_.fail("a message is larger than the option kafka.queue.buffering.max.kbytes allows");
     await_delivery();
@@ -146,6 +169,8 @@ std::string Producer::advice_for(rd_kafka_resp_err_t error) const {
       return "the job must be allowed to write to the topic and to use its transactional id";
     case RD_KAFKA_RESP_ERR_INVALID_TRANSACTION_TIMEOUT:
       return "lower the option kafka.transaction.timeout.ms";
+    case RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP:
+      return "the job's encoder gave a timestamp that the topic's message.timestamp settings refuse; widen those";
     case RD_KAFKA_RESP_ERR_INVALID_RECORD:
     case RD_KAFKA_RESP_ERR_POLICY_VIOLATION:
       if (!sent_keyless_) return "the topic does not accept such messages";

@@ -17,10 +17,8 @@ std::string_view header_of(const rd_kafka_message_t& fetched, const char* name) 
 }
 
 Message view_of(const rd_kafka_message_t& fetched) {
-  Message message{.key = {},
-                  .value = {static_cast<const char*>(fetched.payload), fetched.len},
-                  .mark = header_of(fetched, mark_header),
-                  .owner = header_of(fetched, owner_header)};
+  Message message{
+      .key = {}, .value = {}, .mark = header_of(fetched, mark_header), .owner = header_of(fetched, owner_header)};
   if (fetched.key != nullptr) message.key.emplace(static_cast<const char*>(fetched.key), fetched.key_len);
   return message;
 }

@@ -10,12 +10,12 @@
 
 #include "common/retry.hpp"
 #include "kafka/access.hpp"
-#include "kafka/message_encoder.hpp"
 #include "kafka/producer.hpp"
 #include "kafka/read_back.hpp"
 #include "kafka/scan.hpp"
 #include "kafka/stored.hpp"
 #include "kafka/topic.hpp"
+#include "schemas/message_output.hpp"
 #include "weir/internal/connectors.hpp"
 
 namespace weir::detail::kafka {
@@ -32,8 +32,7 @@ class KafkaSink final : public Sink {
  public:
   KafkaSink(const std::string& address, PortOptions& options)
       : settings_(read_topic_settings(address, options)),
-        format_(FormatRegistry(FormatUse::message_output, options).chosen_or("jsonl")),
-        key_option_(options.text("key")),
+        messages_(options, settings_.topic),
         unconfirmed_(options.choice("unconfirmed", {"stop", "write", "skip"}).value_or("stop")) {}
 
   void check(const SinkStart& start) override {
@@ -41,7 +40,7 @@ class KafkaSink final : public Sink {
     if (start.replace) {
       throw UsageError(about(settings_, "--replace needs a table: a topic's messages cannot be replaced"));
     }
-    encoder_ = std::make_unique<MessageEncoder>(port_, format_, key_option_);
+    messages_.check(port_);
     retry_ = make_retry(port_, settings_);
     writer_ = CommitHeader::writer_of(start.run_id, port_);
     owner_ = OwnerHeader::for_new_process(transactional_id());
@@ -57,6 +56,7 @@ class KafkaSink final : public Sink {
   }
 
   void open() override {
+    messages_.open();
     with_producer([] {});
     owned_up_to_ = offsets(Topic::latest);
     if (!in_doubt_) raise_offsets(state_.floors, *owned_up_to_);
@@ -64,7 +64,15 @@ class KafkaSink final : public Sink {
     retry_->succeeded();
   }
 
-  void encode(const Rows& rows, std::string& out) const override { encoder_->encode(rows, out); }
+  void encode(const Rows& rows, std::string& out) const override {
+    ByteWriter pending;
+    weir::Message message;
+    for (std::size_t index = 0; index < rows.count; ++index) {
+      messages_.make(rows.data + index * port_.schema.stride, message);
+      append_pending_message(message, pending);
+    }
+    out += pending.view();
+  }
 
   void commit(Pending& rows) override {
     // Otherwise a failure would mean reading all that others have written since this job last did, and retention may
@@ -169,17 +177,11 @@ class KafkaSink final : public Sink {
       report("the job must be allowed to read the topic, or it cannot go on after a restart or a failed transaction",
              port_.checkpointed);
     }
-    if (!rows_have_keys() && topic_->is_compacted().value_or(false)) {
+    if (messages_.keys() == MessageKeys::never && topic_->is_compacted().value_or(false)) {
       report(fmt::format("the topic is compacted, so it refuses rows that have no key: use --set {}.key=FIELD",
                          port_.name),
              true);
     }
-  }
-
-  [[nodiscard]] bool rows_have_keys() const {
-    const Schema& schema = port_.schema;
-    return key_option_ || !schema.key_fields.empty() ||
-           std::ranges::find(schema.fields, "key", &Field::name) != schema.fields.end();
   }
 
   void scan(const Offsets& from, const Offsets& to, Scan::Sees sees, const Scan::Visit& visit) {
@@ -212,7 +214,7 @@ class KafkaSink final : public Sink {
   /// Throws if that cannot be known, unless the user has said what to do then.
   bool needs_writing(const ReadBack& found, std::uint64_t commit) {
     if (found.found_a_transaction()) return false;
-    if (!found.trimmed() || (rows_have_keys() && failed_attempt_remains(commit))) return true;
+    if (!found.trimmed() || (messages_.keys() == MessageKeys::always && failed_attempt_remains(commit))) return true;
     if (unconfirmed_ == "stop") {
       refuse(
           fmt::format("retention has removed the messages of partition {0} that would show whether the last "
@@ -285,7 +287,8 @@ class KafkaSink final : public Sink {
         }
         mark.write(mark_text);
         message.mark = mark_text;
-        if (key_option_ && !message.key) give_own_key(message);
+        if (!message.key && messages_.has_key_option() && messages_.keys() == MessageKeys::always)
+          give_own_key(message);
         retry_->retry([&] { producer_->send(message); });
       }
     });
@@ -301,12 +304,10 @@ class KafkaSink final : public Sink {
   }
 
   TopicSettings settings_;
-  Format format_;
-  std::optional<std::string> key_option_;
+  schemas::MessageOutput messages_;
   std::string unconfirmed_;
 
   Port port_;
-  std::unique_ptr<MessageEncoder> encoder_;
   std::optional<Retry> retry_;
   std::unique_ptr<Topic> topic_;
   std::unique_ptr<Producer> producer_;

@@ -55,8 +55,7 @@ class KafkaSource final : public Source {
  public:
   KafkaSource(const std::string& address, PortOptions& options)
       : settings_(read_topic_settings(address, options)),
-        format_(FormatRegistry(FormatUse::message_input, options).chosen_or("jsonl")),
-        rules_(read_value_rules(options, true)),
+        messages_(options),
         start_(start_option(options)),
         until_end_(options.choice("until", {"end"}).has_value()) {}
 
@@ -64,8 +63,7 @@ class KafkaSource final : public Source {
 
   Partitions open(const SourceStart& start) override {
     port_ = start.port;
-    // A field that the format cannot give is an error of the start.
-    (void)format_->make_message_decoder(port_.schema, rules_);
+    messages_.open(start);
     const std::string group = settings_.find("group.id").value_or(port_.job);
     auto topic = std::make_unique<Topic>(settings_, port_, commits_offsets() ? std::optional(group) : std::nullopt);
     Retry retry = make_retry(port_, settings_);
@@ -77,7 +75,7 @@ class KafkaSource final : public Source {
     const bool group_is_ours = settings_.given.contains("group.id") ||
                                (!start.saved.empty() && Position::read(start.saved.front().position).group_is_unsigned);
 
-    fetcher_ = std::make_unique<Fetcher>(settings_, start, positions.size());
+    fetcher_ = std::make_unique<Fetcher>(settings_, start, messages_, positions.size());
     for (auto& [partition, position] : positions) fetcher_->add(partition, std::move(position));
     Partitions partitions = partitions_of(fetcher_->partition_queues());
     monitor_ = std::make_unique<TopicMonitor>(std::move(topic), *fetcher_, settings_, port_, offset_ranges.metadata,
@@ -85,9 +83,7 @@ class KafkaSource final : public Source {
     return partitions;
   }
 
-  std::unique_ptr<Chunk> make_chunk() override {
-    return std::make_unique<MessageChunk>(format_->make_message_decoder(port_.schema, rules_), port_, doubts_);
-  }
+  std::unique_ptr<Chunk> make_chunk() override { return messages_.make_chunk(); }
 
   Partitions discover() override { return partitions_of(monitor_->take_new_partition_queues()); }
 
@@ -207,9 +203,7 @@ class KafkaSource final : public Source {
   }
 
   TopicSettings settings_;
-  Format format_;
-  std::shared_ptr<const ValueRules> rules_;
-  DoubtLog doubts_;
+  schemas::MessageInput messages_;
   std::int64_t start_;
   bool until_end_;
 

@@ -14,6 +14,9 @@ constexpr std::uint64_t position_version = 2;
 constexpr std::uint64_t writer_state_version = 1;
 constexpr std::uint64_t keyless_message = 1;
 constexpr std::uint64_t keyed_message = 2;
+constexpr std::uint64_t full_message = 3;
+constexpr std::uint64_t has_key = 1;
+constexpr std::uint64_t has_value = 2;
 
 void append_text(std::string_view text, ByteWriter& out) {
   out.append_length(text.size());
@@ -94,18 +97,38 @@ WriterState WriterState::read(std::string_view bytes) {
   return state;
 }
 
-void append_pending_message(const Message& message, ByteWriter& out) {
-  out.append_length(message.key ? keyed_message : keyless_message);
+void append_pending_message(const weir::Message& message, ByteWriter& out) {
+  const bool is_full = !message.value || message.timestamp || !message.headers.empty();
+  out.append_length(is_full ? full_message : message.key ? keyed_message : keyless_message);
+  if (is_full) out.append_length((message.key ? has_key : 0) | (message.value ? has_value : 0));
   if (message.key) append_text(*message.key, out);
-  append_text(message.value, out);
+  if (message.value) append_text(*message.value, out);
+  if (!is_full) return;
+  // Kafka has no earlier timestamp.
+  const auto sent = std::chrono::floor<std::chrono::milliseconds>(message.timestamp.value_or(Time()));
+  out.append_length(
+      message.timestamp ? static_cast<std::uint64_t>(std::max<std::int64_t>(sent.time_since_epoch().count(), 1)) : 0);
+  out.append_length(message.headers.size());
+  for (const auto& [name, value] : message.headers) {
+    append_text(name, out);
+    append_text(value, out);
+  }
 }
 
 Message take_pending_message(ByteReader& in) {
-  const std::uint64_t form = in.take_length();
-  if (form != keyless_message && form != keyed_message) unknown_form();
+  const std::uint64_t kind = take_version(in, full_message);
+  const std::uint64_t parts = kind == full_message    ? in.take_length()
+                              : kind == keyed_message ? has_key | has_value
+                                                      : has_value;
   Message message;
-  if (form == keyed_message) message.key = take_text(in);
-  message.value = take_text(in);
+  if ((parts & has_key) != 0) message.key = take_text(in);
+  if ((parts & has_value) != 0) message.value = take_text(in);
+  if (kind != full_message) return message;
+  message.timestamp_ms = take_offset(in);
+  for (std::uint64_t left = in.take_length(); left > 0; --left) {
+    const std::string_view name = take_text(in);
+    message.headers.emplace_back(name, take_text(in));
+  }
   return message;
 }
 

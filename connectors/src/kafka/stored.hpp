@@ -10,6 +10,7 @@
 #include "kafka/message.hpp"
 #include "weir/detail/bytes.hpp"
 #include "weir/detail/port.hpp"
+#include "weir/message.hpp"
 
 namespace weir::detail::kafka {
 
@@ -38,8 +39,10 @@ struct WriterState {
   static WriterState read(std::string_view bytes);
 };
 
-/// A row that waits for its commit: 1 and the value, or 2, the key and the value.
-void append_pending_message(const Message& message, ByteWriter& out);
+/// A row that waits for its commit: 1 and the value, or 2, the key and the value. One that the job's own encoder has
+/// made more of is 3; a number whose two bits say that a key and a value follow; those; the timestamp in milliseconds
+/// or 0; and the count of its headers, with each one's name and value.
+void append_pending_message(const weir::Message& message, ByteWriter& out);
 Message take_pending_message(ByteReader& in);
 
 /// A message's header: `1:WRITER:COMMIT:INDEX`, in hexadecimal digits.

@@ -36,6 +36,8 @@ class MessageInput {
   /// May wait for the registry. Throws if the format cannot give the port's fields.
   void open(const SourceStart& start);
 
+  /// Only then do messages need their keys and headers.
+  [[nodiscard]] bool has_own_decoder() const { return port_.schema.decoder != nullptr; }
   [[nodiscard]] std::unique_ptr<MessageChunk> make_chunk();
   /// Every message must pass one before it is added to a chunk.
   [[nodiscard]] SchemaGate make_gate() { return SchemaGate(schemas_ ? &*schemas_ : nullptr); }

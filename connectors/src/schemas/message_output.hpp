@@ -20,6 +20,8 @@ class MessageOutput {
   /// Registers the rows' schema, unless the subject has it.
   void open();
 
+  [[nodiscard]] bool has_key_option() const { return key_option_.has_value(); }
+  [[nodiscard]] MessageKeys keys() const { return maker_->keys(); }
   void make(const void* row, Message& message) const { maker_->make(row, frame_, message); }
 
  private:

@@ -2,8 +2,8 @@
 #include <fstream>
 
 #include "fixture.hpp"
-#include "kafka/message_encoder.hpp"
 #include "kafka/stored.hpp"
+#include "weir/internal/message_maker.hpp"
 
 namespace weir::test {
 namespace {
@@ -91,6 +91,16 @@ TEST(KafkaStoredForms, StayAsTheyAre) {
   EXPECT_EQ(take_pending_message(in).key, "k");
   EXPECT_EQ(take_pending_message(in).value, "v");
 
+  const std::string tombstone = "\x03\x01\x01k\x05\x01\x01h\x01x";
+  ByteWriter written;
+  append_pending_message({.key = "k", .headers = {{"h", "x"}}, .timestamp = Time(std::chrono::milliseconds(5))},
+                         written);
+  EXPECT_EQ(written.view(), tombstone);
+  ByteReader stored(tombstone);
+  const auto read = take_pending_message(stored);
+  EXPECT_EQ(std::tuple(read.key, read.value, read.timestamp_ms), std::tuple("k", std::nullopt, 5));
+  EXPECT_THAT(read.headers, ::testing::ElementsAre(::testing::Pair("h", "x")));
+
   std::string text;
   CommitHeader{.writer = CommitHeader::writer_of("run", KafkaPortLog().port("out")), .commit = 17, .index = 255}.write(
       text);
@@ -109,11 +119,10 @@ std::optional<std::string> key_of(const detail::Schema& schema, const std::optio
   detail::Port port = KafkaPortLog().port("out");
   port.schema = schema;
   const KafkaRow row = KafkaRow::numbered(9);
-  std::string encoded;
-  MessageEncoder(port, detail::FormatRegistry(detail::FormatUse::message_output).named("jsonl"), option)
-      .encode({.data = reinterpret_cast<const std::byte*>(&row), .count = 1}, encoded);
-  detail::ByteReader in(encoded);
-  return std::optional<std::string>(take_pending_message(in).key);
+  weir::Message message;
+  detail::MessageMaker(port, detail::FormatRegistry(detail::FormatUse::message_output).named("jsonl"), option)
+      .make(&row, {}, message);
+  return message.key;
 }
 
 TEST(KafkaKeys, AreTheRowsOwnWithoutTheWindow) {

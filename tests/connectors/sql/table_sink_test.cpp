@@ -4,6 +4,7 @@
 #include <random>
 
 #include "connectors/sql/table_harness.hpp"
+#include "weir/detail/schema_of.hpp"
 
 namespace weir::test {
 namespace {
@@ -100,12 +101,28 @@ TEST_P(Tables, DecimalsAndUnsignedNumbersAreExact) {
   EXPECT_THAT(sql("SELECT value FROM u"), ElementsAre("18446744073709551615", "7", "NULL"));
 }
 
+enum class Grade : std::uint8_t { low, high };
+WEIR_ENUM(Grade, low, high)
+
+struct Graded {
+  Grade grade{};
+  std::optional<Grade> earlier;
+  Time at{};
+};
+WEIR_RECORD(Graded, grade, earlier)
+
+TEST_P(Tables, AnEnumIsStoredByName) {
+  commit<Graded>(*opened(fresh(detail::schema_of<Graded>())), 1,
+                 {{Grade::high, Grade::low}, {Grade::low, std::nullopt}});
+  EXPECT_THAT(sql("SELECT grade, earlier FROM t"), ElementsAre("high|low", "low|NULL"));
+}
+
 TEST_P(Tables, JsonFieldsAreStoredAsJson) {
   Schema schema = tally_schema(false);
   schema.fields[0].type = FieldType::json;
-  schema.fields[0].append_json = [](const void* value, std::string& out) {
-    out += *static_cast<const std::string*>(value);
-  };
+  // A weir::Json is nothing but its text.
+  static_assert(sizeof(Json) == sizeof(std::string));
+  schema.fields[0].describe = detail::nested_type_of<Json>;
   commit(*opened(fresh(schema)), 1, {{R"(["a\u0000b"])", 1}, {R"(["\\u0000"])", 2}, {"null", 3}});
   EXPECT_THAT(sql("SELECT tickets, show ->> 0, show IS NULL AND tickets = 3 FROM t"),
               ElementsAre(::testing::StartsWith("1|a\\x00b|"), ::testing::StartsWith("2|\\u0000|"),

@@ -79,7 +79,9 @@ struct BlockOutput {
     place.line = line;
   }
 
-  void add_bad(RecordPlace place, std::string reason) { bad.push_back({place, std::move(reason), good.size()}); }
+  [[gnu::noinline]] void add_bad(RecordPlace place, std::string reason) {
+    bad.push_back({place, std::move(reason), good.size()});
+  }
 
   /// About a whole record.
   void add_doubt(RecordPlace place, DoubtKind kind, std::string explanation) {

@@ -12,10 +12,17 @@
 
 namespace weir::detail {
 
+/// Whether an output's messages have keys.
+enum class MessageKeys : std::uint8_t { never, always, as_the_job_says };
+
 class MessageMaker {
  public:
   /// `key_option` names the key's fields, with commas between. Throws UsageError if the rows have no such field.
   MessageMaker(const Port& port, const Format& format, const std::optional<std::string>& key_option = {});
+
+  [[nodiscard]] MessageKeys keys() const {
+    return own_encoder_ ? MessageKeys::as_the_job_says : key_ ? MessageKeys::always : MessageKeys::never;
+  }
 
   /// Sets all of `message`, whose value starts with `frame`, and then lets the job's own encoder change it.
   void make(const void* row, std::string_view frame, Message& message) const;
