@@ -73,7 +73,8 @@ class Reading(FormatCase):
                  self.avro(AVRO_REFUND, {"time": NOON, "shop": "s", "amount": 0.1}))
         said = self.copy(self.through_registry("avro")).ends()
         self.assertEqual(self.lines("results"), [ORDER_AS_JSON, {**ORDER_AS_JSON, "gift": ITEM}])
-        self.assertEqual(self.lines("refunds"), [{"time": ORDER_AS_JSON["time"], "shop": "s", "amount": Decimal("0.1")}])
+        self.assertEqual(self.lines("refunds"),
+                         [{"time": ORDER_AS_JSON["time"], "shop": "s", "amount": Decimal("0.1")}])
         self.assertEqual(self.lines("rejected"), [])
         self.assertIn("found 'View'", said)
 
@@ -89,7 +90,8 @@ class Reading(FormatCase):
         self.assertEqual([refund["amount"] for refund in self.lines("refunds")], [Decimal("2.5")])
 
     def test_framed_json_beside_plain_json_and_a_list(self):
-        framed = JSONSerializer('{"title": "Order"}', self.client, conf=BY_TOPIC)(json.loads(PLAIN_ORDER), self.context())
+        serializer = JSONSerializer('{"title": "Order"}', self.client, conf=BY_TOPIC)
+        framed = serializer(json.loads(PLAIN_ORDER), self.context())
         self.put(framed, PLAIN_ORDER, f"[{PLAIN_ORDER},{PLAIN_ORDER}]")
         self.copy({"registry": self.registry.url}).ends()
         self.assertEqual(self.lines("results"), [ORDER_AS_JSON] * 4)
@@ -192,8 +194,8 @@ class Registry(FormatCase):
                         {"registry": secure.url.replace("//", f"//weir:{PASSWORD}@") + "/"}):
             self.assertNotIn(PASSWORD, self.copy({**trusting, **options}).ends())
             self.assertEqual(self.lines("results"), [ORDER_AS_JSON])
-        said = self.copy({**trusting, "registry": secure.url.replace("//", "//weir:wrong-word@")}).ends(1, "credentials")
-        self.assertNotIn("wrong-word", said)
+        wrong = secure.url.replace("//", "//weir:wrong-word@")
+        self.assertNotIn("wrong-word", self.copy({**trusting, "registry": wrong}).ends(1, "credentials"))
         self.copy({**trusting, "registry_ca": self.kafka.stranger}).ends(1, "events.registry_ca")
 
     def test_an_address_that_is_no_registry_fails_the_start(self):

@@ -92,11 +92,11 @@ TEST(KafkaStoredForms, StayAsTheyAre) {
   EXPECT_EQ(take_pending_message(in).value, "v");
 
   const std::string tombstone = "\x03\x01\x01k\x05\x01\x01h\x01x";
-  ByteWriter written;
+  detail::ByteWriter written;
   append_pending_message({.key = "k", .headers = {{"h", "x"}}, .timestamp = Time(std::chrono::milliseconds(5))},
                          written);
   EXPECT_EQ(written.view(), tombstone);
-  ByteReader stored(tombstone);
+  detail::ByteReader stored(tombstone);
   const auto read = take_pending_message(stored);
   EXPECT_EQ(std::tuple(read.key, read.value, read.timestamp_ms), std::tuple("k", std::nullopt, 5));
   EXPECT_THAT(read.headers, ::testing::ElementsAre(::testing::Pair("h", "x")));

@@ -1,6 +1,7 @@
 // Tables, rights and servers that the user has set up: what would fail a commit or lose rows is refused at the start,
 // warned of, or made to work.
 #include "connectors/sql/table_harness.hpp"
+#include "weir/detail/schema_of.hpp"
 
 namespace weir::test {
 namespace {
@@ -114,9 +115,7 @@ TEST_F(PostgresSetups, ACharacterThatTheEncodingLacksIsEscaped) {
 TEST_F(PostgresSetups, SoItIsInsideJson) {
   Schema schema = tally_schema(false);
   schema.fields[0].type = FieldType::json;
-  schema.fields[0].append_json = [](const void* value, std::string& out) {
-    out += *static_cast<const std::string*>(value);
-  };
+  schema.fields[0].describe = detail::nested_type_of<Json>;
   for (const auto& [encoding, expected] :
        {std::pair("WIN1252", R"(€é\xe2\x82\xb9\xf0\x9f\x98\x80\u20b9")"), {"SQL_ASCII", R"(€é₹😀\u20b9")"}}) {
     const std::string url = create_database("other", encoding);
