@@ -78,7 +78,14 @@ class Job:
             f"expected {status} and {saying!r}, not {self.process.returncode} and:\n{self.said()}")
         return self.said()
 
+    def holds_sigterm(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        blocked = int(status.partition("SigBlk:")[2].split()[0], 16)
+        return bool(blocked >> (signal.SIGTERM - 1) & 1)
+
     def stop(self):
+        # A process that is still loading its libraries would die of the signal.
+        self.until(self.holds_sigterm, "the program's start")
         self.process.terminate()
         return self.ends()
 

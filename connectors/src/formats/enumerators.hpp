@@ -33,6 +33,7 @@ inline const Enumerator* find_enumerator(const NestedType& enumeration, std::str
 
 inline std::string expectation_of_name(const NestedType& enumeration) {
   std::vector<std::string> names;
+  names.reserve(enumeration.enumerators.size());
   for (const Enumerator& one : enumeration.enumerators) names.emplace_back(one.name);
   return "one of " + quoted_list(names);
 }

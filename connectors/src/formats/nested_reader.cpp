@@ -216,6 +216,7 @@ bool NestedReader::read_tagged(Whole& variant, const JsonValue& value, void* add
     other_type_ = tag->text;
   }
   std::vector<std::string> tags;
+  tags.reserve(type.parts.size());
   for (const Field& choice : type.parts) tags.push_back(choice.name);
   return fail(tag, "one of " + quoted_list(tags)) || fail_within(type.tag);
 }

@@ -16,10 +16,11 @@ namespace weir {
 struct Message {
   /// The value of the last header of that name.
   [[nodiscard]] std::optional<std::string_view> header(std::string_view name) const {
-    for (auto one = headers.rbegin(); one != headers.rend(); ++one) {
-      if (one->first == name) return one->second;
+    std::optional<std::string_view> last;
+    for (const auto& [its_name, its_value] : headers) {
+      if (its_name == name) last = its_value;
     }
-    return std::nullopt;
+    return last;
   }
 
   friend bool operator==(const Message&, const Message&) = default;

@@ -77,7 +77,7 @@ WantedNames::WantedNames(const std::vector<FieldReader>& fields) : wants_all_(fa
 }
 
 /// `name` is that of the field, or of the list that it is an item of.
-void WantedNames::add(const Field& field, std::string name, std::set<const NestedType*>& seen) {
+void WantedNames::add(const Field& field, const std::string& name, std::set<const NestedType*>& seen) {
   using enum NestedType::Kind;
   if (field.type != FieldType::json)
     return add_path(name, field.type >= FieldType::int8 && field.type <= FieldType::decimal);

@@ -41,7 +41,7 @@ class WantedNames {
   [[nodiscard]] const std::string& tag() const { return tag_; }
 
  private:
-  void add(const Field& field, std::string name, std::set<const NestedType*>& seen);
+  void add(const Field& field, const std::string& name, std::set<const NestedType*>& seen);
   void add_path(std::string_view path, bool is_number);
 
   std::set<std::string> names_;

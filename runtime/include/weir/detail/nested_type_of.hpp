@@ -51,8 +51,8 @@ constexpr PartType part_type_of() {
 template <class T>
 void describe_filling(NestedType& type) {
   using Item = typename ElementOf<T>::Type;
-  constexpr bool is_indexed = requires(T& items) {
-    { items[0] } -> std::same_as<typename T::value_type&>;
+  constexpr bool is_indexed = requires(T& items, std::size_t index) {
+    { items[index] } -> std::same_as<typename T::value_type&>;
   };
   if constexpr (is_indexed && requires(T& items) { items.resize(0); }) {
     // Items stay from one record to the next, so that their strings keep their capacity.
