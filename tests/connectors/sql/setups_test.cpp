@@ -50,7 +50,9 @@ TEST_F(PostgresSetups, AnUnloggedTableIsWarnedOfAndSoIsTheLossOfItsRows) {
   EXPECT_EQ(refusal(resumed(fresh(), 2)), "no error");
   EXPECT_THAT(warnings, Not(HasSubstr("has lost")));
 
-  crash_server("weir");
+  // Not one of weir's connections, since the latest of those is closing by itself.
+  const PostgresClient victim(postgres_server().url() + "?application_name=victim");
+  crash_server("victim");
   EXPECT_THAT(tallies(), IsEmpty());
   EXPECT_EQ(refusal(resumed(fresh(), 2)), "no error");
   EXPECT_THAT(std::exchange(warnings, {}), HasSubstr("has lost"));
