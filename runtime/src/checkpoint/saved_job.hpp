@@ -92,9 +92,10 @@ struct SavedJob {
   std::vector<SavedInput> inputs;
   std::vector<SavedOperator> operators;
   std::vector<SavedOutput> outputs;
+  std::uint64_t records_partly_late = 0;
 };
 WEIR_RECORD(SavedJob, name, run_id, id, taken_at, workers, finished, recount, shard_index, shard_count, records_late,
-            inputs, operators, outputs)
+            inputs, operators, outputs, records_partly_late)
 
 /// The inputs at a barrier.
 struct Cut {

@@ -114,6 +114,7 @@ class Execution::Impl {
     status.started = started;
     status.records_in += before_start_.records_in;
     status.records_late += before_start_.records_late;
+    status.records_partly_late += before_start_.records_partly_late;
     status.records_rejected += before_start_.records_rejected;
     status.resumed = before_start_.resumed;
     status.finished = finished_;
@@ -127,6 +128,7 @@ class Execution::Impl {
     Status counts;
     counts.resumed = saved.id != 0;
     counts.records_late = saved.records_late;
+    counts.records_partly_late = saved.records_partly_late;
     for (const SavedInput& input : saved.inputs) {
       for (const SavedPartition& partition : input.partitions) {
         counts.records_in += partition.records;

@@ -83,7 +83,9 @@ Status gather_status(const JobContext& job, const Wiring& wiring, const Schedule
   mark_those_holding_back(scheduler, status.inputs);
   status.serial_seconds = to_seconds(scheduler.serial_time());
   for (std::size_t node = 0; node < job.graph().nodes.size(); ++node) {
-    status.records_late += status.nodes.emplace_back(node_status(job, wiring, node, started)).late;
+    const NodeStatus& figures = status.nodes.emplace_back(node_status(job, wiring, node, started));
+    status.records_late += figures.late;
+    status.records_partly_late += figures.partly_late;
   }
   for (const Output& output : wiring.outputs) status.outputs.push_back(output.status());
   status.workers.resize(job.lanes());

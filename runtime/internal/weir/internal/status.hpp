@@ -147,6 +147,7 @@ struct Status {
   /// Over the job's whole life, across restarts.
   std::uint64_t records_in = 0;
   std::uint64_t records_late = 0;
+  std::uint64_t records_partly_late = 0;
   std::uint64_t records_rejected = 0;
   /// `Execution::start` has returned.
   bool started = false;
