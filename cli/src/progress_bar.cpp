@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
 
 #include "console.hpp"
 #include "text.hpp"
+#include "weir/internal/sleep.hpp"
 
 namespace weir::cli {
 namespace {
@@ -55,11 +54,7 @@ std::string progress_line(const detail::Status& status, const detail::Graph& gra
 
 std::jthread show_progress(const detail::Execution& execution) {
   return std::jthread([&execution](const std::stop_token& done) {
-    std::mutex mutex;
-    std::condition_variable_any timer;
-    std::unique_lock lock(mutex);
-    for (std::chrono::milliseconds pause{500};
-         !timer.wait_for(lock, done, pause, [&] { return done.stop_requested(); });
+    for (std::chrono::milliseconds pause{500}; detail::sleep_unless_stopped(done, pause);
          pause = std::chrono::milliseconds{200}) {
       standard_error().show_status(progress_line(execution.status(), execution.graph()));
     }

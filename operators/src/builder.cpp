@@ -123,6 +123,22 @@ Link add_merge(const Link& first, const Link& second) {
   return link;
 }
 
+void name_stream(const Link& stream, std::string name, Schema schema) {
+  Graph& graph = *stream.graph;
+  check_name("stream", name,
+             std::ranges::count(graph.streams, name, &NamedStream::name) > 0 ||
+                 std::ranges::count(graph.inputs, name, &InputSpec::name) > 0);
+  graph.streams.push_back({std::move(name), stream.id, std::make_shared<const Schema>(std::move(schema))});
+}
+
+Link offer_to_taps(Link stream, Schema (*schema)()) {
+  const std::string& name = stream.graph->nodes[stream.id.node].name;
+  stream.graph->streams.push_back({stream.id.outlet == 0 ? name : fmt::format("{}#{}", name, stream.id.outlet),
+                                   stream.id,
+                                   schema != nullptr ? std::make_shared<const Schema>(schema()) : stream.schema});
+  return stream;
+}
+
 void add_output(const Link& from, std::string name, Schema schema, const std::vector<std::string>& key,
                 std::shared_ptr<Sink> sink) {
   Graph& graph = *from.graph;

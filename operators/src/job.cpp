@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "nodes.hpp"
+
 namespace weir {
 namespace {
 
@@ -30,6 +32,12 @@ Counter Job::counter(std::string name, std::string help) {
 
 Gauge Job::gauge(std::string name, std::string help) {
   return Gauge(add_metric(graph_, std::move(name), std::move(help), false));
+}
+
+Log Job::log(const std::string& name) {
+  detail::check_name("log", name, false);
+  const auto made = std::ranges::find(graph_.logs, name, &detail::JobLog::name);
+  return Log(made != graph_.logs.end() ? *made : graph_.logs.emplace_back(std::make_shared<detail::JobLog>(name)));
 }
 
 JobDefinition define_job(std::string name, std::function<void(Job&)> build) {

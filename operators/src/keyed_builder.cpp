@@ -87,7 +87,7 @@ Link add_rolling(const Link& from, RollingDescription rolling, const OperatorFac
                    rolling.options.lateness,
                    {{"kind", "rolling"}, {"window", extent}, {"key", key}, {"aggregate", computed}}, std::move(owned));
   link.schema = std::make_shared<const Schema>(std::move(rolling.schema));
-  return link;
+  return offer_to_taps(std::move(link), nullptr);
 }
 
 }  // namespace weir::detail

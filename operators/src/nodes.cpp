@@ -47,9 +47,10 @@ Node make_node(NodeKind kind, std::string name, std::string label, std::initiali
 Link add_stateful(std::string name, std::string label, std::initializer_list<const Link*> parents, Duration lateness,
                   Settings settings, std::shared_ptr<const OperatorFactory> factory) {
   Graph& graph = *(*parents.begin())->graph;
-  check_name("operator", name, std::ranges::any_of(graph.nodes, [&](const Node& node) {
-               return node.kind == NodeKind::stateful && node.name == name;
-             }));
+  const auto has_the_name = [&](const Node& node) { return node.kind == NodeKind::stateful && node.name == name; };
+  check_name("operator", name,
+             std::ranges::any_of(graph.nodes, has_the_name) ||
+                 std::ranges::count(graph.streams, name, &NamedStream::name) > 0);
   check_range("operator", name, "lateness", lateness);
   for (const Link* parent : parents) {
     if (parent->corrected_by.empty()) continue;
@@ -63,6 +64,7 @@ Link add_stateful(std::string name, std::string label, std::initializer_list<con
   Node node = make_node(NodeKind::stateful, std::move(name), std::move(label), parents);
   node.stateful = std::move(factory);
   node.settings = std::move(settings);
+  node.lateness = lateness;
   return add_node(graph, std::move(node));
 }
 

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "weir/error.hpp"
 #include "weir/internal/time_zone.hpp"
+#include "weir/internal/whole_text.hpp"
 
 namespace weir::detail {
 namespace {
@@ -15,13 +15,6 @@ template <class T>
 T required(std::optional<T> value, const std::string& name, const std::string& text, std::string_view expected) {
   if (!value) throw UsageError(fmt::format("--param {}: found '{}', expected {}", name, text, expected));
   return *value;
-}
-
-template <class Number>
-std::optional<Number> whole_text_as(const std::string& text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
 }  // namespace

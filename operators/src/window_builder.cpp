@@ -35,7 +35,7 @@ Link add_any_window(const Link& from, WindowDescription window, std::string shap
     window.schema.fields.pop_back();  // Every row's `change` is `result`.
   }
   link.schema = std::make_shared<const Schema>(std::move(window.schema));
-  return link;
+  return offer_to_taps(std::move(link), nullptr);
 }
 
 /// One record gives a row for each hop in the window's size.
@@ -95,7 +95,7 @@ Duration lateness_of_window(const Link& window) {
     throw UsageError(
         fmt::format("settled() follows '{}', and must come straight after a window's aggregate(...)", node.name));
   }
-  return node.stateful->correction_span();
+  return node.lateness;
 }
 
 Link add_settled(const Link& window, const OperatorFactory* factory) {
@@ -123,7 +123,10 @@ Link as_settled(const Link& window, Link results, bool is_live) {
   if (is_live) schema.fields.erase(schema.fields.begin() + static_cast<std::ptrdiff_t>(schema.key_fields.size()));
   results.corrected_by.clear();
   results.schema = std::make_shared<const Schema>(std::move(schema));
-  return results;
+  const Node& node = results.graph->nodes[results.id.node];
+  const bool is_new_operator =
+      node.kind == NodeKind::stateful && std::ranges::count(results.graph->streams, node.name, &NamedStream::name) == 0;
+  return is_new_operator ? offer_to_taps(std::move(results), nullptr) : results;
 }
 
 }  // namespace weir::detail

@@ -14,7 +14,7 @@ endforeach()
 target_compile_definitions(plugin_old_strings PRIVATE _GLIBCXX_USE_CXX11_ABI=0)
 target_compile_definitions(plugin_debug_containers PRIVATE _GLIBCXX_DEBUG)
 
-foreach(name IN ITEMS endless slow_start)
+foreach(name IN ITEMS endless slow_start troubled)
   weir_add_job(plugin_${name} SOURCES fixtures/${name}_plugin.cpp)
   weir_compile_as(plugin_${name} unoptimised)
   add_dependencies(cli_test plugin_${name})

@@ -69,6 +69,7 @@ class FaultyDisk::OpenFile final : public detail::File {
   }
 
   [[nodiscard]] bool try_lock() override { return true; }
+  [[nodiscard]] bool is_locked() const override { return false; }
 
   void sync() override {
     if (disk_.strikes()) {

@@ -14,6 +14,8 @@
 #include "weir/error.hpp"
 #include "weir/internal/connectors.hpp"
 #include "weir/internal/execution.hpp"
+#include "weir/internal/inspect.hpp"
+#include "weir/internal/savepoint.hpp"
 
 namespace weir::simulation {
 namespace {
@@ -30,6 +32,8 @@ void require(bool holds, const std::string& broken) {
 std::string path_of(const std::string& output) {
   return output == "late" || output == "rejected" ? "side/" + output + ".jsonl" : "out/" + output + ".csv";
 }
+
+bool is_output(const std::string& path) { return path.starts_with("out/") || path.starts_with("side/"); }
 
 /// By their paths.
 using Files = std::map<std::string, std::string>;
@@ -61,7 +65,7 @@ class Witness {
  public:
   explicit Witness(FaultyDisk& disk) {
     disk.on_write = [this](const std::string& path, std::uint64_t offset, std::string_view bytes) {
-      if (path.starts_with("state/")) return;
+      if (!is_output(path)) return;
       std::string& seen = seen_[path];
       if (offset > seen.size() || !bytes.starts_with(std::string_view(seen).substr(offset, bytes.size()))) {
         broken_ = "rows that were visible in " + path + " have changed";
@@ -70,7 +74,7 @@ class Witness {
       }
     };
     disk.on_truncate = [this](const std::string& path) {
-      if (path.starts_with("state/")) return;
+      if (!is_output(path)) return;
       const std::string& seen = seen_[path];
       const std::size_t header =
           path.find(".csv") != std::string::npos ? std::min(seen.find('\n'), seen.size()) + 1 : 0;
@@ -78,6 +82,8 @@ class Witness {
     };
   }
 
+  /// For outputs that have been taken away.
+  void forget() { seen_.clear(); }
   void check() const { require(broken_.empty(), broken_); }
 
   void check_all_is_there(const FaultyDisk& disk, const std::string& path) const {
@@ -132,16 +138,12 @@ class History {
     Files sound_files;
     collect_files(sound_disk, expected, sound_files);
 
-    for (auto lives = dice_.between(1, 12); lives > 0; --lives) {
-      const std::optional<Status> status = live_and_die(draw_fate(whole_job_steps));
-      if (status && status->finished) break;
+    if (roll_.empty() && dice_.one_in(2)) steps_until_savepoint_ = dice_.below(whole_job_steps);
+    live_to_the_end(expected, sound_files, whole_job_steps);
+    if (has_savepoint_) {
+      roll_back();
+      live_to_the_end(expected, sound_files, whole_job_steps);
     }
-    const Status found = live_and_die({}).value();
-    require(found.finished, "the job did not finish");
-    compare(expected, sound_files, found);
-
-    story_ += "\nthe finished job is started again";
-    compare(expected, sound_files, live_and_die({}).value());
     for (const auto& output : expected.outputs) tally_.rows += output.rows;
     for (const auto& [name, log] : logs_) tally_.repeated_commits += log.repeated_commits;
     for (const auto& node : expected.nodes) tally_.corrections += node.corrections;
@@ -152,6 +154,61 @@ class History {
   }
 
  private:
+  void live_to_the_end(const Status& expected, const Files& sound_files, std::size_t whole_job_steps) {
+    for (auto lives = dice_.between(1, has_savepoint_ ? 4 : 12); lives > 0; --lives) {
+      const std::optional<Status> status = live_and_die(draw_fate(whole_job_steps));
+      if (status && status->finished) break;
+    }
+    const Status found = live_and_die({}).value();
+    require(found.finished, "the job did not finish");
+    compare(expected, sound_files, found);
+
+    story_ += "\nthe finished job is started again";
+    compare(expected, sound_files, live_and_die({}).value());
+  }
+
+  /// Beside the job, if that is running. A savepoint that fails is tried again later, in another folder.
+  void try_savepoint() {
+    savepoint_ = fmt::format("kept{}", ++savepoints_tried_);
+    const auto is_running = [&] { return executor_ && !executor_->done() && !disk_.crashed(); };
+    const bool was_running = is_running();
+    try {
+      detail::take_savepoint(disk_, "state", savepoint_, [&, until = steps_ + 300] {
+        for (int more = 0; more < 20 && is_running(); ++more) step();
+        return is_running() && steps_ < until;
+      });
+    } catch (const Error&) {
+      // Its fault is not the job's, so the job would rightly go on.
+      if (disk_.struck()) disk_.crash();
+      steps_until_savepoint_ = dice_.below(100);
+      return;
+    }
+    has_savepoint_ = true;
+    tally_.live_forks += was_running;
+    story_ += ", a savepoint";
+  }
+
+  /// Keeps of each output only the rows from before the savepoint, and readies a run from that into new files.
+  void roll_back() {
+    ++tally_.forks;
+    story_ += "\nthe job is run from its savepoint";
+    for (const auto& output : detail::inspect_checkpoint(disk_, savepoint_).outputs) {
+      const std::string path = path_of(output.name);
+      const std::string text = disk_.contents(path);
+      const std::size_t header_end = path.ends_with(".csv") ? text.find('\n') + 1 : 0;
+      std::size_t end = header_end;
+      for (std::uint64_t row = 0; row < output.rows_committed; ++row) end = text.find('\n', end) + 1;
+      rows_before_savepoint_[path] = text.substr(header_end, end - header_end);
+      disk_.remove(path);
+      disk_.sync_directory(detail::parent_directory(path));
+    }
+    is_rolled_back_ = true;
+    witness_.forget();
+    for (const auto& [name, log] : logs_) tally_.repeated_commits += log.repeated_commits;
+    logs_.clear();
+    closed_for_good_.clear();
+  }
+
   /// With one worker and no checkpoints.
   detail::Plan make_plan(FaultyDisk& disk) {
     detail::Plan plan;
@@ -175,7 +232,8 @@ class History {
   detail::Plan make_checkpointed_plan() {
     detail::Plan plan = make_plan(disk_);
     plan.workers = static_cast<unsigned>(dice_.between(1, 4));
-    plan.checkpoint_dir = "state";
+    plan.checkpoint_dir = is_rolled_back_ ? "second" : "state";
+    if (is_rolled_back_) plan.from = savepoint_;
     plan.checkpoint_every = Duration{dice_.pick({100, 500, 2'000, 10'000})};
     plan.sizes = {.chunk_records = dice_.pick<std::size_t>({1, 2, 3, 16}),
                   .queue_capacity = dice_.pick<std::size_t>({1, 2, 8}),
@@ -260,7 +318,13 @@ class History {
     try {
       execution.start();
       executor_.emplace(execution.loops(), clock_, dice_.next());
-      for (steps_ = 0; !executor_->done() && !disk_.crashed();) step();
+      for (steps_ = 0; !executor_->done() && !disk_.crashed();) {
+        step();
+        if (steps_until_savepoint_ && (*steps_until_savepoint_)-- == 0) {
+          steps_until_savepoint_.reset();
+          try_savepoint();
+        }
+      }
       if (!disk_.crashed()) {
         execution.finish();
         require(!disk_.struck(), "the job went on as if a failed write or sync had not happened");
@@ -298,6 +362,10 @@ class History {
     if (power_cut) disk_.cut_power();
     disk_.restart();
     witness_.check();
+    if (steps_until_savepoint_ && dice_.one_in(2)) {
+      steps_until_savepoint_.reset();
+      try_savepoint();
+    }
     for (const auto& [name, log] : logs_) {
       require(log.broken.empty(), log.broken);
       require(!closed_for_good_.contains(name) || log.openings == closed_for_good_.at(name), name + " was used again");
@@ -338,6 +406,8 @@ class History {
 
   void compare(const Status& expected, const Files& sound_files, const Status& found) {
     collect_files(disk_, found, files_);
+    for (const auto& [path, rows] : rows_before_savepoint_)
+      files_[path].insert(path.ends_with(".csv") ? files_[path].find('\n') + 1 : 0, rows);
     require(files_.size() == sound_files.size(),
             fmt::format("{} files, where the uninterrupted run has {}", files_.size(), sound_files.size()));
     for (const auto& [path, text] : sound_files) {
@@ -351,8 +421,8 @@ class History {
                           have == got.end() ? "no more" : *have, want == wanted.end() ? "no more" : *want));
     }
     const auto counts = [](const Status& status) {
-      return fmt::format("{} read, {} late, {} rejected", status.records_in, status.records_late,
-                         status.records_rejected);
+      return fmt::format("{} read, {} late, {} partly late, {} rejected", status.records_in, status.records_late,
+                         status.records_partly_late, status.records_rejected);
     };
     require(counts(found) == counts(expected), counts(found) + ", where the uninterrupted run has " + counts(expected));
   }
@@ -372,6 +442,13 @@ class History {
   std::map<std::string, SinkLog> logs_;
   /// Those whose `close(true)` was followed by a clean exit, and how often they had been opened by then.
   std::map<std::string, std::uint64_t> closed_for_good_;
+  /// Set while a savepoint is still to be taken.
+  std::optional<std::size_t> steps_until_savepoint_;
+  int savepoints_tried_ = 0;
+  std::string savepoint_;
+  bool has_savepoint_ = false;
+  bool is_rolled_back_ = false;
+  Files rows_before_savepoint_;
 
   /// The rest are of the latest process.
   Fate fate_;

@@ -26,6 +26,9 @@ struct Tally {
   std::uint64_t rejected = 0;
   /// Rolled files that were taken away before the job had finished.
   std::uint64_t shipped_early = 0;
+  /// Runs from a savepoint, and those of them whose savepoint was taken beside the running job.
+  std::uint64_t forks = 0;
+  std::uint64_t live_forks = 0;
 };
 
 /// Throws std::logic_error, with the story so far, if a promise is broken. A seed always gives the same history.

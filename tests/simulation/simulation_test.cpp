@@ -14,10 +14,10 @@ std::string summary(const Tally& tally) {
   return fmt::format(
       "{} kills, {} power cuts, {} disk errors, {} stops, {} resumes, {} recoveries cut short, {} checkpoints; "
       "{} outages, {} to the end, {} stops in them, {} repeated commits; "
-      "{} rows, {} corrections, {} late, {} rejected, {} rolled files shipped early",
+      "{} rows, {} corrections, {} late, {} rejected, {} rolled files shipped early; {} forks, {} of a running job",
       tally.kills, tally.power_cuts, tally.disk_errors, tally.stops, tally.resumes, tally.cut_short_recoveries,
       tally.checkpoints, tally.outages, tally.outages_to_the_end, tally.stops_in_outages, tally.repeated_commits,
-      tally.rows, tally.corrections, tally.late, tally.rejected, tally.shipped_early);
+      tally.rows, tally.corrections, tally.late, tally.rejected, tally.shipped_early, tally.forks, tally.live_forks);
 }
 
 TEST(Simulation, EveryHistoryGivesTheRowsOfAnUninterruptedRun) {
@@ -36,7 +36,7 @@ TEST(Simulation, EveryHistoryGivesTheRowsOfAnUninterruptedRun) {
   for (const std::uint64_t seen :
        {tally.kills, tally.power_cuts, tally.disk_errors, tally.stops, tally.resumes, tally.cut_short_recoveries,
         tally.outages, tally.outages_to_the_end, tally.stops_in_outages, tally.repeated_commits, tally.corrections,
-        tally.late, tally.rejected, tally.shipped_early}) {
+        tally.late, tally.rejected, tally.shipped_early, tally.forks, tally.live_forks}) {
     EXPECT_GE(seen, count / 20);
   }
 }

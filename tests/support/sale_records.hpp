@@ -54,7 +54,7 @@ struct Reading {
       places.push_back(chunk.where(index));
       originals.push_back(chunk.original_json(index));
     }
-    for (const detail::BadRecord& record : decoded.bad) {
+    for (const detail::RejectedRecord& record : decoded.bad) {
       bad.push_back(record.where + ": " + record.reason);
       bad_texts.push_back(record.text);
     }

@@ -1,6 +1,7 @@
 // The program's commands. `execute` runs on the main thread, and throws UsageError or Error to fail.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,16 @@ struct ExplainCommand {
 
 struct InspectCommand {
   std::string directory;
+  std::optional<std::string> key;
+  /// How many keys to list for each operator.
+  std::size_t largest = 0;
+  /// Empty for all.
+  std::string operator_name;
+};
+
+struct SavepointCommand {
+  std::string directory;
+  std::string target;
 };
 
 struct ExploreCommand {
@@ -58,6 +69,7 @@ void execute(const BenchCommand& command);
 void execute(const JobsCommand& command);
 void execute(const ExplainCommand& command);
 void execute(const InspectCommand& command);
+void execute(const SavepointCommand& command);
 void execute(const ExploreCommand& command);
 void execute(const DemoCommand& command);
 void execute(const NewCommand& command);

@@ -7,6 +7,7 @@
 #include "commands/commands.hpp"
 #include "console.hpp"
 #include "console_run.hpp"
+#include "crash_report.hpp"
 #include "demo/demo.hpp"
 #include "plugin_loader.hpp"
 #include "process.hpp"
@@ -67,6 +68,7 @@ void perform_run(const RunCommand& command) {
   // A job that is stopped this early still starts, since the summary's counts come from its checkpoint.
   const StopSignals signals;
   auto graph = load_graph(command);
+  report_crashes();
   detail::RunSetup setup{
       .stop = signals.token(), .listen = command.options.listen, .panel = demo_panel_for(command.job)};
   if (terminal_is_free(command.options, graph)) setup.on_started = show_progress;

@@ -43,6 +43,13 @@ class Flags {
     return value(flag, form, help, [&into](const auto& /*flag*/, const auto& given) { into = given; });
   }
 
+  void text_or_empty(const std::string& flag, const std::string& form, const std::string& help,
+                     std::optional<std::string>& into) {
+    app_.add_option_function<std::string>(
+            flag, [&into](const std::string& given) { into = given; }, help)
+        ->option_text(form);
+  }
+
   void repeated(const std::string& flag, const std::string& form, const std::string& help, const Reader& read) {
     value(flag, form, help, read)->take_all();
   }
@@ -79,7 +86,10 @@ void declare_checkpoints(Flags& flags, RunOptions& options) {
              options.checkpoint_dir);
   flags.value("--checkpoint-every", "DURATION", "The time between checkpoints (default 1s)",
               [&](const auto& flag, const auto& text) { options.checkpoint_every = read_duration(flag, text); });
-  flags.repeated("--drop-state", "NAME", "Throw away this operator's saved state",
+  flags.text("--from", "SAVEPOINT", "Take the state and the inputs' positions from this savepoint", options.from);
+  flags.pairs("--rename-state", "OLD=NEW", "Keep the state of a renamed operator, field:NAME or input:NAME",
+              options.rename_state);
+  flags.repeated("--drop-state", "NAME", "Throw away the state of an operator, field:NAME, input:NAME or output:NAME",
                  [&](const auto& /*flag*/, const auto& text) { options.drop_state.push_back(text); });
 }
 
@@ -100,6 +110,9 @@ void declare(Flags& flags, RunCommand& command) {
              options.replace);
   flags.text("--shard", "I/N", "Read only the partitions whose number is I modulo N", options.shard);
   flags.text("--listen", "HOST:PORT", listen_help, options.listen);
+  flags.pairs("--tap", "NAME=WHERE", "Also write the rows of an input, an operator or a named stream", options.taps);
+  flags.toggle("--reject-exceptions", "Treat a record as bad if a stateless step throws on it",
+               options.reject_exceptions);
   flags.text("--summary", "FILE", "Write the run's counts here as JSON", command.summary_file);
   flags.value("--memory-limit", "SIZE", "Stop with an error when operators' state outgrows this, such as 2GiB",
               [&](const auto& flag, const auto& text) { options.memory_limit = read_size(flag, text); });
@@ -137,7 +150,17 @@ void declare(Flags& flags, ExplainCommand& command) {
 }
 
 void declare(Flags& flags, InspectCommand& command) {
-  flags.positional("DIR", "A checkpoint directory", command.directory)->required();
+  flags.positional("DIR", "A checkpoint directory or a savepoint", command.directory)->required();
+  flags.text_or_empty("--key", "KEY", "Show all that the operators hold for this key", command.key);
+  flags.value("--largest", "N", "List each operator's N largest keys", [&](const auto& flag, const auto& text) {
+    command.largest = read_whole_number(flag, text, 1, 1'000'000);
+  });
+  flags.text("--operator", "NAME", "Look only at this operator's keys", command.operator_name);
+}
+
+void declare(Flags& flags, SavepointCommand& command) {
+  flags.positional("DIR", "A checkpoint directory, whose job may be running", command.directory)->required();
+  flags.positional("TARGET", "A new folder", command.target)->required();
 }
 
 void declare(Flags& flags, ExploreCommand& command) {
@@ -205,6 +228,7 @@ std::optional<Command> parse_command_line(const std::vector<std::string>& words)
   add_command<JobsCommand>(app, "jobs", "List the bundled jobs", chosen);
   add_command<ExplainCommand>(app, "explain", "Show a job's parameters, inputs, outputs and graph", chosen);
   add_command<InspectCommand>(app, "inspect", "Show what a checkpoint holds, and whether it is sound", chosen);
+  add_command<SavepointCommand>(app, "savepoint", "Copy a job's last checkpoint, to roll back or fork from", chosen);
   add_command<BenchCommand>(app, "bench", "Measure a job on your input at each worker count, writing nothing", chosen);
   add_command<ExploreCommand>(app, "explore", "Serve a page for choosing a window and a delay", chosen);
   add_command<DemoCommand>(app, "demo", "Play a ticket seller's on-sale night through a bundled job", chosen);

@@ -10,8 +10,8 @@
 
 namespace weir::cli {
 
-using Command = std::variant<RunCommand, BenchCommand, JobsCommand, ExplainCommand, InspectCommand, ExploreCommand,
-                             DemoCommand, NewCommand>;
+using Command = std::variant<RunCommand, BenchCommand, JobsCommand, ExplainCommand, InspectCommand, SavepointCommand,
+                             ExploreCommand, DemoCommand, NewCommand>;
 
 /// `words` leaves out the program's name. None if it has answered `--help` or `--version`. Throws UsageError.
 std::optional<Command> parse_command_line(const std::vector<std::string>& words);

@@ -2,13 +2,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <condition_variable>
 #include <map>
-#include <mutex>
 
 #include "files/input/file_names.hpp"
 #include "files/input/input_file.hpp"
 #include "weir/internal/connectors.hpp"
+#include "weir/internal/sleep.hpp"
 
 namespace weir::detail {
 namespace decoding {
@@ -75,9 +74,7 @@ class FileLookup final : public LookupSource {
       const std::chrono::nanoseconds quiet = is_rewritten ? quiet_after_rewrite : quiet_after_creation;
       longest = std::max(longest, std::min(quiet, quiet - state.age()));
     }
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_for(lock, stopping, longest, [] { return false; });
+    sleep_unless_stopped(stopping, longest);
   }
 
   /// Returns the name of a file that is no longer as in `before`, if there is one.

@@ -41,9 +41,10 @@ class FileSink final : public Sink {
     encoder_ = format_->make_row_encoder(start.port.schema);
     header_ = encoder_->header();
     target_->check(start, start.resume ? std::optional(saved_mark(*start.resume)) : std::nullopt);
+    if (start.from_savepoint) target_->refuse_if_it_holds_rows(header_line());
   }
 
-  void open() override { target_->open(header_.empty() ? header_ : header_ + '\n'); }
+  void open() override { target_->open(header_line()); }
 
   void encode(const Rows& rows, std::string& out) const override { encoder_->append_batch(rows.data, rows.count, out); }
 
@@ -57,6 +58,7 @@ class FileSink final : public Sink {
   void close(bool /*finished*/) override { target_->close(); }
 
  private:
+  [[nodiscard]] std::string header_line() const { return header_.empty() ? header_ : header_ + '\n'; }
   [[noreturn]] void refuse(const std::string& why) const { refuse_resumed_output(name_, why); }
 
   [[nodiscard]] OutputMark saved_mark(const SinkResume& resume) const {

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <charconv>
 #include <fstream>
 #include <functional>
 #include <map>
@@ -17,6 +16,7 @@
 
 #include "formats/text.hpp"
 #include "weir/error.hpp"
+#include "weir/internal/whole_text.hpp"
 
 namespace weir::detail::webhook {
 namespace {
@@ -77,11 +77,8 @@ Headers read_headers(PortOptions& options) {
 }
 
 std::uint32_t read_max_rows(PortOptions& options) {
-  const std::string text = options.text("max_rows").value_or("1000");
-  std::uint32_t rows = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), rows);
-  if (error != std::errc() || end != text.data() + text.size() || rows == 0)
-    options.refuse("max_rows", "a whole number above 0");
+  const std::uint32_t rows = whole_text_as<std::uint32_t>(options.text("max_rows").value_or("1000")).value_or(0);
+  if (rows == 0) options.refuse("max_rows", "a whole number above 0");
   return rows;
 }
 

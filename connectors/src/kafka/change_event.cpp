@@ -4,13 +4,13 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <charconv>
 #include <optional>
 
 #include "formats/binary/json_values.hpp"
 #include "formats/text.hpp"
 #include "weir/decimal.hpp"
 #include "weir/error.hpp"
+#include "weir/internal/whole_text.hpp"
 
 namespace weir::detail::kafka {
 namespace {
@@ -56,12 +56,6 @@ const JsonValue* schema_of_field(const JsonValue* described, std::string_view na
     if (text_of_member(&field, "field") == name) return &field;
   }
   return nullptr;
-}
-
-std::optional<std::int64_t> whole_number_in(std::string_view text) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
 std::optional<std::string> from_base64(std::string_view text) {
@@ -151,12 +145,13 @@ std::string_view ChangeEventReader::plain_row(const JsonValue& row, const JsonVa
 void ChangeEventReader::append_number(const JsonValue& value, const JsonValue* described) {
   // A column whose scale is not fixed has it in each value.
   const JsonValue* const unscaled = member_named(&value, "value");
-  if (const auto scale = whole_number_in(text_of_member(&value, "scale")); scale && unscaled != nullptr)
+  if (const auto scale = whole_text_as<std::int64_t>(text_of_member(&value, "scale")); scale && unscaled != nullptr)
     return append_decimal(*unscaled, *scale, value.key);
 
   if (value.kind == JsonValue::Kind::text) {
     if (text_of_member(described, "name") == "org.apache.kafka.connect.data.Decimal") {
-      if (const auto scale = whole_number_in(text_of_member(member_named(described, "parameters"), "scale")))
+      if (const auto scale =
+              whole_text_as<std::int64_t>(text_of_member(member_named(described, "parameters"), "scale")))
         return append_decimal(value, *scale, value.key);
     }
     if (const auto given = scales_.find(std::string(value.key)); given != scales_.end())
@@ -180,7 +175,7 @@ void ChangeEventReader::append_decimal(const JsonValue& base64, std::int64_t sca
 
 void ChangeEventReader::append_time(const JsonValue& value, const JsonValue* described) {
   const auto* const type = std::ranges::find(connect_times, text_of_member(described, "name"), &ConnectTime::name);
-  const std::optional<std::int64_t> count = whole_number_in(value.text);
+  const std::optional<std::int64_t> count = whole_text_as<std::int64_t>(value.text);
   if (type == connect_times.end() || !count) {
     row_ += value.token;
     return;

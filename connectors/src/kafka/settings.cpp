@@ -6,13 +6,13 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <charconv>
 #include <fstream>
 #include <memory>
 #include <string_view>
 #include <system_error>
 
 #include "weir/error.hpp"
+#include "weir/internal/whole_text.hpp"
 
 namespace weir::detail::kafka {
 namespace {
@@ -65,10 +65,7 @@ bool is_broker(std::string_view broker) {
   const std::string_view host = broker.substr(0, colon);
   const bool bracketed = host.starts_with('[') && host.ends_with(']');
   if (!(bracketed ? made_of(host, "[]:.0123456789abcdefABCDEF") : made_of(host, topic_characters))) return false;
-  std::uint16_t port = 0;
-  const char* end = broker.data() + broker.size();
-  const auto [stop, error] = std::from_chars(broker.data() + colon + 1, end, port);
-  return error == std::errc{} && stop == end && port != 0;
+  return whole_text_as<std::uint16_t>(broker.substr(colon + 1)).value_or(0) != 0;
 }
 
 /// A wrong address is not shown, since it may hold a password.

@@ -158,7 +158,7 @@ class KafkaSink final : public Sink {
     state_.floors = std::move(saved.floors);
     in_doubt_ = resume.pending_commit != 0;
     // Beside the live job, the topic is rightly ahead of any checkpoint.
-    if (port_.check_only) return;
+    if (port_.beside_live_job) return;
     const ReadBack found = read_back(resume.pending_commit, std::max(resume.last_commit, resume.pending_commit),
                                      Scan::Sees::committed_so_far, nullptr);
     if (in_doubt_) needs_writing(found, resume.pending_commit);
@@ -199,8 +199,8 @@ class KafkaSink final : public Sink {
       if (found.newest_commit() <= newest_commit) return;
       refuse(
           fmt::format("the topic holds this job's commit {}, and the checkpoint knows of none after {}: it is older "
-                      "than the topic, and going on from it would repeat messages",
-                      found.newest_commit(), newest_commit));
+                      "than the topic, and going on from it would repeat messages{}",
+                      found.newest_commit(), newest_commit, how_to_go_back));
     });
     return found;
   }

@@ -2,7 +2,6 @@
 // are given a decoder, as a job may give its own, since only that sees a message's key and its tombstones.
 #include <fmt/format.h>
 
-#include <charconv>
 #include <utility>
 
 #include "kafka/change_event.hpp"
@@ -10,6 +9,7 @@
 #include "weir/detail/lookup_type.hpp"
 #include "weir/internal/connectors.hpp"
 #include "weir/internal/formats.hpp"
+#include "weir/internal/whole_text.hpp"
 #include "weir/json.hpp"
 #include "weir/message.hpp"
 
@@ -99,11 +99,9 @@ class RowDecoder {
 DecimalScales read_decimal_scales(PortOptions& options) {
   DecimalScales scales;
   for (const auto& [column, text] : options.with_prefix("scale.")) {
-    std::int8_t scale = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), scale);
-    if (error != std::errc() || end != text.data() + text.size())
-      options.refuse("scale." + column, "the number of digits after the point");
-    scales.emplace(column, scale);
+    const auto scale = whole_text_as<std::int8_t>(text);
+    if (!scale) options.refuse("scale." + column, "the number of digits after the point");
+    scales.emplace(column, *scale);
   }
   return scales;
 }

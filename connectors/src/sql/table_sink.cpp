@@ -109,10 +109,7 @@ class TableSink final : public Sink {
     }
     if (record && !is_ours && (last_commit_ != 0 || resume.state == opened_state)) throw Error(taken_over());
     if (reached == last_commit_ || (reached != 0 && reached == resume.pending_commit)) return;
-    if (start_.port.check_only && reached > last_commit_) {
-      warn(out_of_step(reached) + "; a start would be refused, unless that is because the job is running now");
-      return;
-    }
+    if (start_.port.beside_live_job && reached > last_commit_) return;
     throw Error(out_of_step(reached));
   }
 
@@ -147,8 +144,9 @@ class TableSink final : public Sink {
       return fmt::format("the checkpoint has written rows to a table, but {} has no commit of the job '{}' to this one",
                          commit_table_name, start_.port.job);
     }
-    return fmt::format("the table is {} the checkpoint: {} is at commit {}, and the checkpoint at {}",
-                       reached > last_commit_ ? "ahead of" : "behind", commit_table_name, reached, last_commit_);
+    return fmt::format("the table is {} the checkpoint: {} is at commit {}, and the checkpoint at {}{}",
+                       reached > last_commit_ ? "ahead of" : "behind", commit_table_name, reached, last_commit_,
+                       reached > last_commit_ ? how_to_go_back : "");
   }
 
   /// Nothing can resume a run without checkpoints. Its rows are safe by now, so this is not worth waiting for.

@@ -76,6 +76,13 @@ struct RunOptions {
   std::string listen{};
   /// Must outlive the run.
   RunMonitor* monitor = nullptr;
+  /// A savepoint's folder.
+  std::string from{};
+  /// (old, new)
+  Pairs rename_state{};
+  /// (stream, where)
+  Pairs taps{};
+  bool reject_exceptions = false;
 };
 
 /// Record counts cover the job's whole life, across restarts.

@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "weir/detail/codec.hpp"
 #include "weir/detail/graph.hpp"
 #include "weir/detail/schema_of.hpp"
 #include "weir/error.hpp"
@@ -26,6 +27,8 @@ struct HarnessOptions {
   std::vector<std::pair<std::string, std::size_t>> partitions{};
   /// The wall clock at the start, for processing time.
   Time clock{};
+  /// As `--reject-exceptions`.
+  bool reject_exceptions = false;
 };
 
 struct LateRecord {
@@ -86,6 +89,20 @@ class Harness {
   [[nodiscard]] const std::vector<Message>& messages(const std::string& output) const;
   [[nodiscard]] const std::vector<LateRecord>& late() const;
 
+  /// The keys for which the operator holds anything, in order: state, a timer, a window or a record that waits. A key
+  /// is written as `weir inspect` shows it, so text stands for itself, and a key of several parts is a JSON list.
+  [[nodiscard]] std::vector<std::string> keys(const std::string& operator_name) const;
+  /// All that it holds for one key, as JSON; `null` if nothing.
+  [[nodiscard]] std::string state_json(const std::string& operator_name, const std::string& key) const;
+  /// The `context.state()` of one key of a `process`, if it has any.
+  template <class State>
+  [[nodiscard]] std::optional<State> state(const std::string& operator_name, const std::string& key) const {
+    return detail::from_bytes<std::optional<State>>(
+        saved_state(operator_name, key, detail::shape_of<std::optional<State>>()));
+  }
+  /// The times that its timers are set for, earliest first.
+  [[nodiscard]] std::vector<Time> timers(const std::string& operator_name, const std::string& key) const;
+
   /// Does all that was done so far again, with several numbers of workers and with a restart after every call, and
   /// throws if any output's rows differ, or the order of one key's in an output that has a key. It finds state that is
   /// kept outside the job's operators or is missing from a WEIR_RECORD, and aggregates that depend on order. A restart
@@ -97,6 +114,8 @@ class Harness {
                    std::size_t partition);
   void set_table_rows(const std::string& table, detail::Schema schema, const void* rows, std::size_t count);
   void read_rows(const std::string& output, const detail::Schema& schema, void* records) const;
+  [[nodiscard]] std::string saved_state(const std::string& operator_name, const std::string& key,
+                                        const detail::Shape& wanted) const;
 
   class Impl;
   std::unique_ptr<Impl> impl_;

@@ -210,7 +210,9 @@ class Binder {
 Plan make_plan(Graph graph, const RunOptions& options, bool first_output_to_stdout, const std::string& summary_file) {
   Plan plan = planning::read_run_flags(options);
   plan.graph = std::move(graph);
-  planning::Binder(plan, options).bind(first_output_to_stdout, summary_file);
+  RunOptions with_taps = options;
+  for (const auto& [stream, where] : options.taps) with_taps.outputs.emplace_back(add_tap(plan.graph, stream), where);
+  planning::Binder(plan, with_taps).bind(first_output_to_stdout, summary_file);
   return plan;
 }
 

@@ -2,22 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cmath>
 #include <string_view>
 
 #include "weir/error.hpp"
+#include "weir/internal/whole_text.hpp"
 
 namespace weir::detail::planning {
 namespace {
-
-template <class Number>
-std::optional<Number> whole_text_as(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return number;
-}
 
 Shard read_shard(std::string_view text) {
   if (const auto slash = text.find('/'); slash != std::string_view::npos) {
@@ -36,6 +28,9 @@ TimeSpan read_replace(const RunOptions& options) {
   if (!options.checkpoint_dir.empty()) {
     throw UsageError("--replace cannot be used with --checkpoint-dir: it is one transaction, so simply run it again");
   }
+  if (!options.from.empty()) {
+    throw UsageError("--replace cannot be used with --from: it would also delete the rows from before the savepoint");
+  }
   const std::string_view text = options.replace;
   const auto dots = text.find("..");
   const auto from = parse_time(text.substr(0, dots));
@@ -52,8 +47,14 @@ TimeSpan read_replace(const RunOptions& options) {
 
 Plan read_run_flags(const RunOptions& options) {
   if (options.checkpoint_every <= Duration::zero()) throw UsageError("--checkpoint-every must be more than 0");
-  if (!options.drop_state.empty() && options.checkpoint_dir.empty()) {
-    throw UsageError("--drop-state needs --checkpoint-dir: without one there is no saved state");
+  if (options.checkpoint_dir.empty() && options.from.empty()) {
+    const char* flag = !options.drop_state.empty() ? "--drop-state" : "--rename-state";
+    if (!options.drop_state.empty() || !options.rename_state.empty())
+      throw UsageError(fmt::format("{} needs --checkpoint-dir or --from: without one there is no saved state", flag));
+  }
+  for (const auto& [from, to] : options.rename_state) {
+    if (to.empty() || from.starts_with("output:"))
+      throw UsageError("--rename-state takes OPERATOR=NEW, field:NAME=NEW or input:NAME=NEW");
   }
   Plan plan;
   plan.name = options.name;
@@ -61,7 +62,10 @@ Plan read_run_flags(const RunOptions& options) {
   plan.pin_workers = options.pin_workers;
   plan.checkpoint_dir = options.checkpoint_dir;
   plan.checkpoint_every = options.checkpoint_every;
+  plan.from = options.from;
   plan.drop_state = options.drop_state;
+  plan.rename_state = options.rename_state;
+  plan.reject_exceptions = options.reject_exceptions;
   plan.recount = options.recount;
   if (!options.replace.empty()) plan.replace = read_replace(options);
   if (!options.shard.empty()) plan.shard = read_shard(options.shard);

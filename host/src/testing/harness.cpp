@@ -5,6 +5,7 @@
 #include "testing/scripted_run.hpp"
 #include "weir/internal/formats.hpp"
 #include "weir/internal/nested_fields.hpp"
+#include "weir/internal/shape_conversion.hpp"
 
 namespace weir::testing {
 
@@ -186,6 +187,35 @@ void Harness::read_rows(const std::string& output, const detail::Schema& schema,
       throw UsageError(fmt::format("output '{}': {}", output, *reason));
     record += schema.stride;
   }
+}
+
+std::vector<std::string> Harness::keys(const std::string& operator_name) const {
+  std::vector<std::string> found;
+  for (detail::KeyReport& one : impl_->run().saved_keys(operator_name, std::nullopt))
+    found.push_back(std::move(one.key));
+  std::ranges::sort(found);
+  return found;
+}
+
+std::string Harness::state_json(const std::string& operator_name, const std::string& key) const {
+  const auto found = impl_->run().saved_keys(operator_name, key);
+  return found.empty() ? "null" : found.front().json;
+}
+
+std::vector<Time> Harness::timers(const std::string& operator_name, const std::string& key) const {
+  const auto found = impl_->run().saved_keys(operator_name, key);
+  return found.empty() ? std::vector<Time>() : found.front().timers;
+}
+
+std::string Harness::saved_state(const std::string& operator_name, const std::string& key,
+                                 const detail::Shape& wanted) const {
+  const auto found = impl_->run().saved_keys(operator_name, key);
+  if (found.empty()) return detail::to_bytes(false);
+  const detail::KeyReport& held = found.front();
+  if (held.state.empty()) throw UsageError(fmt::format("operator '{}' is no process: use state_json", operator_name));
+  if (const auto reason = misfit(held.state_shape, wanted))
+    throw UsageError(fmt::format("operator '{}' has a state of another type: {}", operator_name, *reason));
+  return convert_values(held.state, held.state_shape, wanted);
 }
 
 void Harness::check_same_on_every_run() const {

@@ -10,6 +10,8 @@
 namespace weir::detail {
 namespace {
 
+constexpr const char* harness_directory = "harness";
+
 /// Sees each row as it is made, and so has nothing to commit.
 class WatchingSink final : public Sink {
  public:
@@ -107,7 +109,8 @@ void ScriptedRun::start(unsigned workers) {
         });
   }
   plan.workers = workers;
-  plan.checkpoint_dir = "harness";
+  plan.reject_exceptions = options_.reject_exceptions;
+  plan.checkpoint_dir = harness_directory;
   plan.checkpoint_every = Duration::max();
   plan.sizes.records_ahead = SIZE_MAX;  // A test feeds its inputs in any order that it likes.
   plan.warn = [](const std::string&) {};
@@ -189,6 +192,15 @@ void ScriptedRun::restart(unsigned workers) {
   wakes_.clear();
   execution_.reset();
   start(workers);
+}
+
+std::vector<KeyReport> ScriptedRun::saved_keys(const std::string& operator_name,
+                                               const std::optional<std::string>& key) {
+  execution_->request_checkpoint();
+  settle();
+  std::vector<KeyReport> keys;
+  inspect_keys(*files_, harness_directory, operator_name, key, [&](KeyReport one) { keys.push_back(std::move(one)); });
+  return keys;
 }
 
 void ScriptedRun::finish() {

@@ -6,6 +6,7 @@
 #include "testing/scripted_source.hpp"
 #include "testing/scripted_table.hpp"
 #include "weir/internal/execution.hpp"
+#include "weir/internal/inspect.hpp"
 #include "weir/testing.hpp"
 
 namespace weir::detail {
@@ -28,6 +29,8 @@ class ScriptedRun {
   void advance_clock(Duration elapsed);
   void restart(unsigned workers);
   void finish();
+  /// Takes a checkpoint, and reads from it all the operator's keys or just one.
+  std::vector<KeyReport> saved_keys(const std::string& operator_name, const std::optional<std::string>& key);
 
   using RowsByKey = std::map<std::string, std::vector<std::string>>;
   /// Each key's rows in the order written. Empty for an output that has no key.

@@ -24,6 +24,7 @@
 #include "weir/detail/plugin.hpp"
 #include "weir/error.hpp"
 #include "weir/json.hpp"
+#include "weir/log.hpp"
 #include "weir/message.hpp"
 #include "weir/metrics.hpp"
 #include "weir/process.hpp"  // Before the streams, so that the error for a wrong `emit` lists fewer includes.
@@ -157,6 +158,8 @@ class Job {
   /// `name` is lower-case letters, digits and `_`.
   Counter counter(std::string name, std::string help);
   Gauge gauge(std::string name, std::string help);
+  /// Each of its lines shows `name`, which is letters, digits, `_` and `-`. Each log has its own limit on their rate.
+  Log log(const std::string& name);
 
  private:
   template <class T, class TimeOf, class Reader>

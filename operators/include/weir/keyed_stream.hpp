@@ -155,9 +155,9 @@ class KeyedStream {
           "weir: a join keeps its records in checkpoints: add WEIR_RECORD(Type, field, ...) after each struct");
       return Result(link_);
     } else {
-      return Result(add(
+      return Result(detail::offer_to_taps<Joined<Key, T, Right>>(add(
           link_, names_, right.link_, right.names_, std::move(name), options,
-          new detail::JoinFactory<Join<Key, T, Right>, T, KeyOf, Right, RightKeyOf>(key_of_, right.key_of_, options)));
+          new detail::JoinFactory<Join<Key, T, Right>, T, KeyOf, Right, RightKeyOf>(key_of_, right.key_of_, options))));
     }
   }
 
@@ -203,7 +203,7 @@ class KeyedStream {
       ++link.id.outlet;
       return output;
     };
-    std::tuple<Stream<Outputs>...> streams{Stream<Outputs>(next_output())...};
+    std::tuple<Stream<Outputs>...> streams{Stream<Outputs>(detail::offer_to_taps<Outputs>(next_output()))...};
     if constexpr (sizeof...(Outputs) == 1) {
       return std::get<0>(streams);
     } else {

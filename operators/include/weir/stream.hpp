@@ -88,7 +88,7 @@ class Stream {
                          const T& record, Time time) -> decltype(auto) {
         return std::invoke(function, record, table.find(std::invoke(key, record), time));
       };
-      using Step = detail::TimedMapStep<T, Result, decltype(look_up)>;
+      using Step = detail::MapStep<T, Result, decltype(look_up), true>;
       return Stream<Result>(add_step<Step>("enrich", std::move(look_up), false));
     } else {
       static_assert(detail::never<Function>,
@@ -110,6 +110,18 @@ class Stream {
                     "weir: only<Type> is for a stream of std::variant, and names one of its types");
       return Stream<Choice>(link_);
     }
+  }
+
+  /// The same stream, which `--tap` can now name, as it can an input or an operator.
+  [[nodiscard]] Stream named(std::string name) const {
+    if constexpr (detail::is_storable<T>()) {
+      detail::name_stream(link_, std::move(name), schema());
+    } else {
+      static_assert(detail::never<T>,
+                    "weir: a named stream's type needs its fields named: add WEIR_RECORD(Type, field, ...) after each "
+                    "struct");
+    }
+    return *this;
   }
 
   /// The records of both.
@@ -156,7 +168,7 @@ class Stream {
       if (link_.corrected_by.empty()) return *this;
       const Duration lateness = detail::lateness_of_window(link_);
       const detail::Link results = lateness > Duration{}
-                                       ? detail::add_settled(link_, new detail::SettledFactory<T>(lateness))
+                                       ? detail::add_settled(link_, new detail::SettledFactory<T>())
                                        : filter([](const T& row) { return row.change != Change::early; }).link_;
       return Stream(detail::as_settled(link_, results, detail::is_live_row<T>));
     }

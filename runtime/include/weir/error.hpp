@@ -17,4 +17,11 @@ class UsageError : public Error {
   using Error::Error;
 };
 
+/// What a job's function throws to declare the record in hand bad, with the reason. The record then goes the way of one
+/// that could not be read. It works in a stateless step, in a `process` and in an input's time function.
+class BadRecord : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace weir

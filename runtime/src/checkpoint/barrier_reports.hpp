@@ -6,6 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include "job/record_counts.hpp"
+#include "weir/detail/lateness.hpp"
 #include "weir/detail/state/operator_state.hpp"
 #include "weir/internal/progress.hpp"
 #include "weir/internal/task.hpp"
@@ -14,7 +16,7 @@ namespace weir::detail {
 
 struct LaneReport {
   /// Found by the task since this process started.
-  std::uint64_t late = 0;
+  RecordCounts counts;
 
   /// The rest is for an operator's lane.
   std::optional<std::size_t> node{};
@@ -27,6 +29,8 @@ struct LaneReport {
   std::vector<Time> emitted_until{};
   Time last_time = minus_infinity;
   std::uint64_t keys = 0;
+  std::vector<Time> kept_from{};
+  Lateness lateness{};
   Uptime alignment{};
 };
 

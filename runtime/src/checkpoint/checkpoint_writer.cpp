@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "checkpoint/restore.hpp"
-
 namespace weir::detail {
 
 CheckpointWriter::CheckpointWriter(JobContext& job, std::span<Committer* const> committers, CheckpointStore& store,
@@ -12,7 +10,7 @@ CheckpointWriter::CheckpointWriter(JobContext& job, std::span<Committer* const> 
       store_(store),
       operators_(job.plan, store),
       saved_(std::move(saved)),
-      late_before_start_(saved_.records_late) {
+      counts_before_start_(saved_.counts()) {
   for (const Committer* committer : committers) {
     const OutputSpec& output = committer->output().spec();
     if (find_named(saved_.outputs, output.name) != nullptr) continue;
@@ -52,8 +50,9 @@ void CheckpointWriter::publish(Cut cut, const std::vector<LaneReport>& reports) 
   saved_.workers = job_.plan.workers;
   saved_.finished = cut.finished;
   saved_.inputs = std::move(cut.inputs);
-  saved_.records_late = late_before_start_;
-  for (const LaneReport& report : reports) saved_.records_late += report.late;
+  RecordCounts counts = counts_before_start_;
+  for (const LaneReport& report : reports) counts += report.counts;
+  saved_.set_counts(counts);
   write_manifest(std::move(manifest));
   job_.metrics.checkpoints.written_bytes.set(std::exchange(written_bytes_, 0));
 
@@ -64,9 +63,7 @@ void CheckpointWriter::publish(Cut cut, const std::vector<LaneReport>& reports) 
 
 void CheckpointWriter::republish() {
   Manifest manifest = *store_.latest();
-  std::erase_if(manifest.chains, [](const auto& chain) {
-    return chain.first.starts_with(output_chain("")) || chain.first.starts_with(spilled_chain(""));
-  });
+  std::erase_if(manifest.chains, [](const auto& chain) { return is_chain_of_rows(chain.first); });
   write_manifest(std::move(manifest));
 }
 

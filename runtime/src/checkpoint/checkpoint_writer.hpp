@@ -41,7 +41,7 @@ class CheckpointWriter {
   CheckpointStore& store_;
   OperatorChains operators_;
   SavedJob saved_;
-  std::uint64_t late_before_start_;
+  RecordCounts counts_before_start_;
   /// They refer to `saved_.outputs`, which therefore never grows after the constructor.
   std::vector<OutputBacklog> backlogs_;
   std::uint64_t written_bytes_ = 0;

@@ -1,22 +1,20 @@
 #include "weir/internal/inspect.hpp"
 
-#include <fmt/format.h>
-
-#include "checkpoint/restore.hpp"
+#include "checkpoint/saved_checkpoint.hpp"
 
 namespace weir::detail {
 
 CheckpointReport inspect_checkpoint(FileSystem& files, const std::string& directory) {
-  const CheckpointStore store(files, directory, CheckpointStore::Access::read_only);
-  if (!store.latest()) throw Error(fmt::format("'{}' holds no checkpoint", directory));
-  const Manifest& manifest = *store.latest();
+  const SavedCheckpoint checkpoint(files, directory);
+  const auto& [is_savepoint, store, saved] = checkpoint;
+  const Manifest& manifest = checkpoint.manifest();
   for (const auto& [name, chain] : manifest.chains) {
     for (const Segment& segment : chain) (void)store.read(segment);
   }
 
-  const SavedJob saved = decode_header(manifest.header);
   CheckpointReport report{
-      saved.name, saved.id, saved.taken_at, saved.workers, saved.finished, store.bytes_on_disk(), {}, {}, {}};
+      saved.name, saved.id, saved.taken_at, saved.workers, saved.finished, store.bytes_on_disk(), {},
+      {},         {},       is_savepoint};
   for (const SavedInput& input : saved.inputs) {
     report.inputs.push_back({input.name, {}});
     for (const SavedPartition& partition : input.partitions) {
@@ -26,11 +24,8 @@ CheckpointReport inspect_checkpoint(FileSystem& files, const std::string& direct
   }
   for (const SavedOperator& record : saved.operators) {
     std::uint64_t bytes = 0;
-    for (std::size_t lane = 0; lane < saved.workers; ++lane) {
-      for (const auto lifetime : {StatePart::Lifetime::lasting, StatePart::Lifetime::transient}) {
-        for (const Segment& segment : chain_of(manifest, operator_chain(record.name, lane, lifetime)))
-          bytes += segment.size;
-      }
+    for (const auto lifetime : {StatePart::Lifetime::lasting, StatePart::Lifetime::transient}) {
+      for (const Segment& segment : operator_segments(manifest, saved, record.name, lifetime)) bytes += segment.size;
     }
     report.operators.push_back({record.name, record.settings, record.watermark, record.keys, bytes});
   }

@@ -38,6 +38,7 @@ void LaneSaver::begin(LaneReport report) {
   assert_that(!saving(), "a barrier comes only after every lane has reported the one before");
   report.everything = should_start_again();
   report.keys = state_.entries();
+  report.kept_from = state_.kept_from();
   if (report.everything) {
     entries_before_chain_ = lasting_.entries();
     chain_length_ = base_bytes_ = increment_bytes_ = 0;

@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "checkpoint/restore.hpp"
 #include "weir/detail/assert.hpp"
 #include "weir/detail/stage.hpp"
 #include "weir/internal/shape_conversion.hpp"
@@ -40,6 +39,8 @@ std::vector<SavedOperator> OperatorChains::finish(const std::vector<LaneReport>&
     assert_that(saved->watermark == report.watermark, "every lane has been told the same progress by a barrier");
     saved->last_time = std::max(saved->last_time, report.last_time);
     saved->keys += report.keys;
+    saved->lateness = report.lateness;
+    saved->keep_from(report.kept_from);
     for (std::size_t group = 0; group < report.emitted_until.size(); ++group) {
       saved->emitted_until.resize(key_groups, report.watermark);
       if (lane_of_group(group, lanes_) == report.lane) saved->emitted_until[group] = report.emitted_until[group];

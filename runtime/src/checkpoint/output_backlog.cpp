@@ -7,7 +7,6 @@
 #include <memory>
 #include <utility>
 
-#include "checkpoint/restore.hpp"
 #include "weir/detail/assert.hpp"
 
 namespace weir::detail {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <random>
+
 #include "weir/error.hpp"
 #include "weir/internal/shape_conversion.hpp"
 
@@ -23,6 +25,11 @@ void fill_in_commits(SavedJob& job) {
 
 }  // namespace
 
+std::string new_run_id() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+}
+
 std::string encode_header(const SavedJob& job) {
   return to_bytes(std::pair{encode_shape(shape_of<SavedJob>()), to_bytes(job)});
 }
@@ -37,6 +44,20 @@ SavedJob decode_header(std::string_view header) {
   return job;
 }
 
+const std::vector<Segment>& chain_of(const Manifest& manifest, const std::string& name) {
+  static const std::vector<Segment> none;
+  const auto found = manifest.chains.find(name);
+  return found == manifest.chains.end() ? none : found->second;
+}
+
+std::vector<Segment> operator_segments(const Manifest& manifest, const SavedJob& job, const std::string& operator_name,
+                                       StatePart::Lifetime lifetime) {
+  std::vector<Segment> segments;
+  for (std::size_t lane = 0; lane < job.workers; ++lane)
+    std::ranges::copy(chain_of(manifest, operator_chain(operator_name, lane, lifetime)), std::back_inserter(segments));
+  return segments;
+}
+
 std::string operator_chain(const std::string& operator_name, std::size_t lane, StatePart::Lifetime lifetime) {
   return fmt::format("{}/{}/{}", lifetime == StatePart::Lifetime::lasting ? "state" : "transient", operator_name, lane);
 }
@@ -44,6 +65,10 @@ std::string operator_chain(const std::string& operator_name, std::size_t lane, S
 std::string output_chain(const std::string& output_name) { return "output/" + output_name; }
 
 std::string spilled_chain(const std::string& output_name) { return "spilled/" + output_name; }
+
+bool is_chain_of_rows(const std::string& chain) {
+  return chain.starts_with(output_chain("")) || chain.starts_with(spilled_chain(""));
+}
 
 std::vector<PartitionPosition> source_positions(const SavedInput& input) {
   std::vector<PartitionPosition> positions;

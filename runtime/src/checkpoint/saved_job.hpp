@@ -6,10 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "job/record_counts.hpp"
 #include "weir/detail/graph.hpp"
+#include "weir/detail/lateness.hpp"
 #include "weir/detail/source.hpp"
 #include "weir/detail/stamp.hpp"
 #include "weir/detail/state/operator_state.hpp"
+#include "weir/internal/checkpoint_store.hpp"
 #include "weir/record.hpp"
 
 namespace weir::detail {
@@ -37,6 +40,12 @@ struct SavedInput {
 WEIR_RECORD(SavedInput, name, columns, partitions)
 
 struct SavedOperator {
+  /// Takes in the `kept_from` of one more share of the keys.
+  void keep_from(const std::vector<Time>& times) {
+    kept_from.resize(std::max(kept_from.size(), times.size()), plus_infinity);
+    for (std::size_t part = 0; part < times.size(); ++part) kept_from[part] = std::min(kept_from[part], times[part]);
+  }
+
   std::string name;
   Settings settings;
   std::string key_shape;
@@ -48,9 +57,13 @@ struct SavedOperator {
   std::uint64_t keys = 0;
   /// Empty if it had emitted all that was due by `watermark`. Otherwise, for each key group, how far it had.
   std::vector<Time> emitted_until = {};
+  /// Where it is absent, the one among `settings` has always held.
+  std::optional<Lateness> lateness = {};
+  /// `StatePart::kept_from` of each of its tables, for `weir inspect`.
+  std::vector<Time> kept_from = {};
 };
 WEIR_RECORD(SavedOperator, name, settings, key_shape, entry_shape, transient_shape, watermark, last_time, keys,
-            emitted_until)
+            emitted_until, lateness, kept_from)
 
 struct SavedCommit {
   /// That of the last checkpoint whose rows it holds.
@@ -78,6 +91,13 @@ WEIR_RECORD(SavedOutput, name, columns, state, last_commit, rows_committed, pend
             close_owed)
 
 struct SavedJob {
+  [[nodiscard]] RecordCounts counts() const { return {records_late, records_partly_late, rejected_by_functions}; }
+  void set_counts(const RecordCounts& counts) {
+    records_late = counts.late;
+    records_partly_late = counts.partly_late;
+    rejected_by_functions = counts.rejected;
+  }
+
   std::string name;
   std::string run_id;
   /// 0 before the first checkpoint.
@@ -93,9 +113,13 @@ struct SavedJob {
   std::vector<SavedOperator> operators;
   std::vector<SavedOutput> outputs;
   std::uint64_t records_partly_late = 0;
+  std::uint64_t rejected_by_functions = 0;
+  /// If the job began from a savepoint: the `run_id` of that, and the values of `--drop-state` at that start.
+  std::string savepoint;
+  std::vector<std::string> dropped_from_savepoint;
 };
 WEIR_RECORD(SavedJob, name, run_id, id, taken_at, workers, finished, recount, shard_index, shard_count, records_late,
-            inputs, operators, outputs, records_partly_late)
+            inputs, operators, outputs, records_partly_late, rejected_by_functions, savepoint, dropped_from_savepoint)
 
 /// The inputs at a barrier.
 struct Cut {
@@ -104,14 +128,24 @@ struct Cut {
   std::uint64_t version = 0;
 };
 
+std::string new_run_id();
+
 std::string encode_header(const SavedJob& job);
 SavedJob decode_header(std::string_view header);
+
+/// Empty if the manifest has none of that name.
+const std::vector<Segment>& chain_of(const Manifest& manifest, const std::string& name);
+/// The chains of all an operator's lanes, one after another.
+std::vector<Segment> operator_segments(const Manifest& manifest, const SavedJob& job, const std::string& operator_name,
+                                       StatePart::Lifetime lifetime);
 
 /// The names of a checkpoint's chains.
 std::string operator_chain(const std::string& operator_name, std::size_t lane, StatePart::Lifetime lifetime);
 std::string output_chain(const std::string& output_name);
 /// Rows written after the checkpoint. A restart makes them again, and never reads this chain.
 std::string spilled_chain(const std::string& output_name);
+/// Whether it is one of those two.
+bool is_chain_of_rows(const std::string& chain);
 
 std::vector<PartitionPosition> source_positions(const SavedInput& input);
 

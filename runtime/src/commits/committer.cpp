@@ -29,7 +29,7 @@ class RowsInMemory final : public Pending {
 
 Committer::Committer(JobContext& job, Output& output, TaskLoop& loop, TaskLoop& coordinator)
     : JobTask(job), output_(output), loop_(loop), coordinator_(coordinator) {
-  if (OutputWatermark* watermark = output.watermark(); watermark != nullptr && !job.plan.checkpointed())
+  if (OutputWatermark* watermark = output.watermark(); watermark != nullptr && !job.plan.checkpointed(output.spec()))
     watermark->wake_on_news(loop);
 }
 
@@ -81,6 +81,10 @@ void Committer::report(Field Report::* field, Field value) {
 
 Outcome Committer::work() try {
   const Orders orders = take_orders();
+  if (is_abandoned_) {
+    output_.buffers().take(0, [](const EncodedRows& /*rows*/) {});
+    return orders.close_as_finished ? Outcome::done : Outcome::idle;
+  }
   if (orders.state_is_saved) output_.with_sink([](Sink& sink) { sink.state_is_saved(); });
   if (orders.commit) {
     output_.commit(*orders.commit, orders.rows);
@@ -88,7 +92,7 @@ Outcome Committer::work() try {
     return Outcome::worked;
   }
   const bool closing = orders.close_as_finished.has_value();
-  if (!job().plan.checkpointed()) {
+  if (!job().plan.checkpointed(output_.spec())) {
     if (const Outcome outcome = commit_from_memory(closing); outcome != Outcome::idle) return outcome;
   }
   if (!closing) return Outcome::idle;
@@ -96,8 +100,13 @@ Outcome Committer::work() try {
   report(&Report::closed, true);
   return Outcome::done;
 } catch (const StoppedWaiting& error) {
-  // Without a checkpoint to keep them, the rows are lost.
+  // Without a checkpoint to keep them, the rows are lost. A tap must not cost the job its last checkpoint.
   if (!job().plan.checkpointed() || !job().control.stop_requested()) throw;
+  if (output_.spec().kind == OutputKind::tap) {
+    job().plan.warn(error.what());
+    is_abandoned_ = true;
+    return Outcome::worked;
+  }
   report(&Report::gave_up, {error.what()});
   return Outcome::done;
 }

@@ -64,6 +64,8 @@ class Committer final : public JobTask {
 
   /// The rest is for commits from memory.
   std::uint64_t last_id_ = 0;
+  /// Its rows are thrown away, so that the lanes can reach the last barrier.
+  bool is_abandoned_ = false;
   /// A token bucket, kept as the time at which it would be empty.
   Uptime spent_until_ = Uptime::min();
 };

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
 #include <utility>
+
+#include "weir/internal/sleep.hpp"
 
 namespace weir::detail {
 
@@ -33,9 +33,7 @@ void Retry::pause_after(const RetryLater& outage) {
   report(outage.what());
 
   const auto asked = std::chrono::ceil<std::chrono::milliseconds>(outage.delay());
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, port_.stopping, retry_pause(++failures_, asked), [] { return false; });
+  sleep_unless_stopped(port_.stopping, retry_pause(++failures_, asked));
 }
 
 void Retry::report(const std::string& cause) {

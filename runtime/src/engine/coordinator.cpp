@@ -6,11 +6,16 @@
 #include <utility>
 
 namespace weir::detail {
+namespace {
 
-Coordinator::Coordinator(JobContext& job, std::vector<Committer*> committers, Scheduler& scheduler,
+constexpr Uptime longest_unrecorded_commit = std::chrono::seconds{3};
+
+}  // namespace
+
+Coordinator::Coordinator(JobContext& job, std::vector<Committer*> from_memory, Scheduler& scheduler,
                          BarrierReports& reports, std::unique_ptr<CheckpointWriter> writer, std::uint64_t epoch)
     : JobTask(job),
-      committers_(std::move(committers)),
+      from_memory_(std::move(from_memory)),
       scheduler_(scheduler),
       reports_(reports),
       writer_(std::move(writer)),
@@ -62,6 +67,8 @@ Outcome Coordinator::start_barrier_if_due() {
   const bool last = job().control.stop_requested() || scheduler_.ended();
   if (!last && !writer_) return Outcome::idle;
   if (!last && now < due_) {
+    // A savepoint waits to see its rows committed, and must not have to wait out a long interval.
+    if (has_checkpoint_ && writer_->outdated() && due_ - now > longest_unrecorded_commit) writer_->republish();
     wake_by(due_);
     return Outcome::idle;
   }
@@ -99,9 +106,8 @@ Outcome Coordinator::complete(const std::vector<LaneReport>& reports) {
   past_last_barrier_ = true;
   finished_ = finished;
   if (finished && job().plan.replace) warn_if_span_is_cut(*job().plan.replace);
-  if (writer_) return Outcome::worked;
-  for (Committer* committer : committers_) committer->close(finished);
-  return Outcome::done;
+  for (Committer* committer : from_memory_) committer->close(finished);
+  return writer_ ? Outcome::worked : Outcome::done;
 }
 
 void Coordinator::warn_if_span_is_cut(const TimeSpan& span) const {

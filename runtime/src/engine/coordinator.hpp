@@ -14,12 +14,14 @@ namespace weir::detail {
 /// One barrier is under way at a time. It never waits for a sink, until the last barrier is behind it.
 class Coordinator final : public JobTask {
  public:
-  /// `writer` is null without checkpoints.
-  Coordinator(JobContext& job, std::vector<Committer*> committers, Scheduler& scheduler, BarrierReports& reports,
+  /// `writer` is null without checkpoints. It has the committers that do not take their rows `from_memory`.
+  Coordinator(JobContext& job, std::vector<Committer*> from_memory, Scheduler& scheduler, BarrierReports& reports,
               std::unique_ptr<CheckpointWriter> writer, std::uint64_t epoch);
 
   /// Once every task is done: whether the inputs ended and the outputs have all their rows.
   [[nodiscard]] bool finished() const { return finished_; }
+  /// On the coordinator's thread.
+  void request_checkpoint() { due_ = job().uptime(); }
 
  private:
   Outcome work() override;
@@ -33,7 +35,7 @@ class Coordinator final : public JobTask {
   /// False without checkpoints.
   [[nodiscard]] bool any_backlog(bool (OutputBacklog::*test)() const) const;
 
-  std::vector<Committer*> committers_;
+  std::vector<Committer*> from_memory_;
   Scheduler& scheduler_;
   BarrierReports& reports_;
   std::unique_ptr<CheckpointWriter> writer_;

@@ -8,6 +8,7 @@
 #include "engine/source_task.hpp"
 #include "engine/status.hpp"
 #include "lookup/lookup_tables.hpp"
+#include "weir/detail/job_log.hpp"
 
 namespace weir::detail {
 
@@ -20,8 +21,7 @@ class Execution::Impl {
         wiring_{outputs_,
                 {plan_.graph.nodes.size(), plan_.lanes()},
                 std::vector<ProgressBoard>(plan_.graph.nodes.size()),
-                std::vector<std::atomic<bool>>(plan_.lanes()),
-                {}},
+                std::vector<std::atomic<bool>>(plan_.lanes())},
         control_(job_.control.add_blocking_loop()),
         scheduler_(job_),
         lookups_(job_),
@@ -42,6 +42,7 @@ class Execution::Impl {
   bool prepare(bool check_only) {
     for (const std::string& warning : plan_.graph.warnings) plan_.warn(warning);
     if (plan_.checkpointed()) {
+      beside_live_job_ = check_only && CheckpointStore::is_in_use(*plan_.files, plan_.checkpoint_dir);
       store_.emplace(*plan_.files, plan_.checkpoint_dir,
                      check_only ? CheckpointStore::Access::read_only : CheckpointStore::Access::exclusive);
     }
@@ -51,21 +52,24 @@ class Execution::Impl {
     before_start_ = counts_of(restored_.saved);
     counts_restored_ = true;
     // The tables come first, so that no input's clock runs while they load. A finished job needs none.
-    if (!restored_.saved.finished) lookups_.load(check_only);
-    open_inputs(check_only);
+    if (!restored_.saved.finished && !restored_.refusals.any()) lookups_.load(check_only);
+    for (Input& input : scheduler_.inputs())
+      try_port(input.spec.name, check_only, [&](bool only_look) { open_input(input, only_look); });
     const bool inputs_done = restored_.saved.finished && scheduler_.ended();
-    if (restored_.saved.finished && !inputs_done) lookups_.load(check_only);
-    if (inputs_done && std::ranges::none_of(outputs_, [&](const Output& output) { return is_owed(output); })) {
-      return false;
-    }
+    if (restored_.saved.finished && !inputs_done && !restored_.refusals.any()) lookups_.load(check_only);
+    const bool has_work =
+        !inputs_done || std::ranges::any_of(outputs_, [&](const Output& output) { return is_owed(output); });
     for (Output& output : outputs_) {
       // One that has been closed for good is left alone, while the others get what they are owed.
       const bool closed = inputs_done && saved_output(output) != nullptr && !is_owed(output);
-      if (output.sink() == nullptr || closed) continue;
-      output.with_sink([&](Sink& sink) { sink.check(sink_start(output, check_only)); });
+      if (output.sink() == nullptr || closed || !has_work) continue;
+      try_port(output.name(), check_only, [&](bool only_look) {
+        output.with_sink([&](Sink& sink) { sink.check(sink_start(output, only_look)); });
+      });
       checked_outputs_.push_back(&output);
     }
-    return true;
+    restored_.refusals.throw_if_any();
+    return has_work;
   }
 
   void start() {
@@ -93,12 +97,18 @@ class Execution::Impl {
 
   void finish() {
     ended_at_.set(job_.uptime());
+    for (const auto& log : plan_.graph.logs) log->report_left_out();
     job_.control.failure().throw_if_any();
     if (coordinator_ != nullptr) finished_ = coordinator_->finished();
   }
 
   void request_stop() {
     job_.control.request_stop();
+    control_.wake();
+  }
+
+  void request_checkpoint() {
+    if (coordinator_ != nullptr) coordinator_->request_checkpoint();
     control_.wake();
   }
 
@@ -110,6 +120,7 @@ class Execution::Impl {
     Status status = gather_status(job_, wiring_, scheduler_, started);
     status.lookups = lookups_.status();
     status.seconds = to_seconds(std::min(job_.uptime(), ended_at_.get()) - created_at_);
+    for (const NodeMetrics& lane : job_.metrics.nodes.all()) status.records_rejected += lane.rejected.get();
     if (!counts_restored_) return status;
     status.started = started;
     status.records_in += before_start_.records_in;
@@ -129,6 +140,7 @@ class Execution::Impl {
     counts.resumed = saved.id != 0;
     counts.records_late = saved.records_late;
     counts.records_partly_late = saved.records_partly_late;
+    counts.records_rejected = saved.rejected_by_functions;
     for (const SavedInput& input : saved.inputs) {
       for (const SavedPartition& partition : input.partitions) {
         counts.records_in += partition.records;
@@ -138,19 +150,33 @@ class Execution::Impl {
     return counts;
   }
 
-  void open_inputs(bool check_only) {
-    for (Input& input : scheduler_.inputs()) {
-      // Only a changed job has a partition behind an operator that it feeds.
-      Time floor = minus_infinity;
-      for (const std::size_t node : input.role.operators) floor = std::max(floor, restored_.lanes[node][0].watermark);
-      try {
-        input.open(find_named(restored_.saved.inputs, input.spec.name), floor, check_only);
-        job_.metrics.raise_newest_record(input.progress().last_time);
-      } catch (const UsageError& error) {
-        throw UsageError(fmt::format("input '{}': {}", input.spec.name, error.what()));
-      } catch (...) {
-        fail_in(job_.graph().nodes[input.role.node]);
-      }
+  /// Calls `attempt(only_look)`. In a job that resumes, a port's failure is one more reason among any others, and once
+  /// there is a reason the remaining ports are only looked at.
+  void try_port(const std::string& name, bool check_only, const std::function<void(bool)>& attempt) {
+    Refusals& refusals = restored_.refusals;
+    if (refusals.ports_at_fault.contains(name)) return;
+    try {
+      attempt(check_only || refusals.any());
+    } catch (const UsageError& error) {
+      if (!refusals.any()) throw;
+      refusals.of_ports.emplace_back(error.what());
+    } catch (const Error& error) {
+      if (restored_.saved.id == 0 || job_.control.stop_requested()) throw;
+      refusals.of_ports.emplace_back(error.what());
+    }
+  }
+
+  void open_input(Input& input, bool check_only) {
+    // Only a changed job has a partition behind an operator that it feeds.
+    Time floor = minus_infinity;
+    for (const std::size_t node : input.role.operators) floor = std::max(floor, restored_.lanes[node][0].watermark);
+    try {
+      input.open(find_named(restored_.saved.inputs, input.spec.name), floor, check_only);
+      job_.metrics.raise_newest_record(input.progress().last_time);
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("input '{}': {}", input.spec.name, error.what()));
+    } catch (...) {
+      fail_in(job_.graph().nodes[input.role.node]);
     }
   }
 
@@ -165,8 +191,13 @@ class Execution::Impl {
   }
 
   SinkStart sink_start(Output& output, bool check_only) const {
-    SinkStart start{job_.port(output.name(), output.spec().schema, check_only), restored_.saved.run_id, std::nullopt,
-                    output.only_span()};
+    // A tap begins afresh at every start.
+    const bool is_tap = output.spec().kind == OutputKind::tap;
+    SinkStart start{job_.port(output.name(), output.spec().schema, check_only),
+                    is_tap ? new_run_id() : restored_.saved.run_id, std::nullopt, output.only_span(),
+                    restored_.from_savepoint && !is_tap};
+    start.port.checkpointed = plan_.checkpointed(output.spec());
+    start.port.beside_live_job = beside_live_job_;
     start.port.count_failure = [&output] { output.count_failure(); };
     start.port.kind = output.spec().kind;
     if (const SavedOutput* record = saved_output(output)) {
@@ -191,6 +222,7 @@ class Execution::Impl {
     BarrierReports& reports = reports_.emplace(stages * job_.lanes(), control_);
     for (std::size_t node = 0; node < nodes.size(); ++node)
       wiring_.resumed_at.push_back(restored_.lanes[node][0].watermark);
+    wiring_.lateness = restored_.lateness;
     for (std::size_t lane = 0; lane < job_.lanes(); ++lane) {
       TaskLoop& worker = *job_.control.workers()[lane];
       add_task<SourceTask>(worker, wiring_, scheduler_, reports, lane, epoch);
@@ -202,15 +234,17 @@ class Execution::Impl {
 
     lookups_.add_tasks(tasks_);
     scheduler_.notify_at_end(control_);
-    std::vector<Committer*> committers;
+    std::vector<Committer*> checkpointed;
+    std::vector<Committer*> from_memory;
     for (Output* output : checked_outputs_) {
       TaskLoop& loop = job_.control.add_blocking_loop();
-      committers.push_back(&add_task<Committer>(loop, *output, loop, control_));
-      output->buffers().connect(store_ ? control_ : loop, job_.control.workers());
+      const bool is_checkpointed = plan_.checkpointed(output->spec());
+      (is_checkpointed ? checkpointed : from_memory).push_back(&add_task<Committer>(loop, *output, loop, control_));
+      output->buffers().connect(is_checkpointed ? control_ : loop, job_.control.workers());
     }
     auto writer =
-        store_ ? std::make_unique<CheckpointWriter>(job_, committers, *store_, std::move(restored_.saved)) : nullptr;
-    coordinator_ = &add_task<Coordinator>(control_, committers, scheduler_, reports, std::move(writer), epoch);
+        store_ ? std::make_unique<CheckpointWriter>(job_, checkpointed, *store_, std::move(restored_.saved)) : nullptr;
+    coordinator_ = &add_task<Coordinator>(control_, from_memory, scheduler_, reports, std::move(writer), epoch);
   }
 
   Plan plan_;
@@ -221,6 +255,7 @@ class Execution::Impl {
   Scheduler scheduler_;
   LookupTables lookups_;
   std::optional<CheckpointStore> store_;
+  bool beside_live_job_ = false;
   Restored restored_;
   std::vector<Output*> checked_outputs_;
   std::optional<BarrierReports> reports_;
@@ -246,6 +281,7 @@ void Execution::run() { impl_->run(); }
 std::span<TaskLoop* const> Execution::loops() const { return impl_->loops(); }
 void Execution::finish() { impl_->finish(); }
 void Execution::request_stop() { impl_->request_stop(); }
+void Execution::request_checkpoint() { impl_->request_checkpoint(); }
 const Graph& Execution::graph() const { return impl_->graph(); }
 Status Execution::status() const { return impl_->status(); }
 

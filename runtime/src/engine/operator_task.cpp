@@ -46,6 +46,7 @@ OperatorTask::OperatorTask(JobContext& job, Wiring& wiring, BarrierReports& repo
 }
 
 Outcome OperatorTask::work() try {
+  const Handling handling({.node = &node_, .bad_records = &downstream_.bad_records()});
   if (!operator_) start();
   const Outcome outcome = loader_.done() ? save_and_process() : load();
   wake_by(downstream_.refresh_meters());
@@ -159,11 +160,12 @@ void OperatorTask::pass_barrier(Barrier barrier) {
   const Uptime aligned_at = job().uptime();
   announced_ = std::max(announced_, emitted_until());
   downstream_.send_barrier(std::vector(taps_.size(), outgoing_progress()), barrier);
-  LaneReport report{.late = downstream_.late_count(),
+  LaneReport report{.counts = downstream_.counts(),
                     .node = node_index_,
                     .lane = lane_,
                     .watermark = std::max(in_->progress().frontier.watermark, loader_.watermark),
                     .last_time = last_emitted_,
+                    .lateness = wiring_.lateness[node_index_],
                     .alignment = aligned_at - alignment_start_};
   if (behind_ || announced_ < report.watermark) {
     for (std::size_t group = 0; group < key_groups; ++group)
@@ -178,12 +180,14 @@ void OperatorTask::pass_barrier(Barrier barrier) {
 
 Progress OperatorTask::outgoing_progress() const {
   // An operator's rows are never stragglers, so nothing waits for a place among them.
-  const Duration lag = node_.stateful->lag();
+  const auto passed_on = [&](Time watermark) {
+    return node_.stateful->corrects() ? watermark : wiring_.lateness[node_index_].horizon(watermark);
+  };
   const Time last_watermark = in_->progress().last_watermark;
   // How far it is on its way to the end of the input depends on timing, so the next operator is not told.
   const Time watermark = announced_ == plus_infinity ? announced_ : std::min(announced_, last_watermark);
-  return {{held_back(watermark, lag), beyond_every_place},
-          held_back(last_watermark, lag),
+  return {{passed_on(watermark), beyond_every_place},
+          passed_on(last_watermark),
           std::max(in_->progress().last_time, last_emitted_)};
 }
 

@@ -1,11 +1,6 @@
 #include "engine/source_task.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <bit>
-
-#include "job/side_outputs.hpp"
 
 namespace weir::detail {
 namespace {
@@ -52,7 +47,7 @@ Outcome SourceTask::work() {
   if (order.barrier.id == 0) return rest(order.retry_at);
 
   downstream_.send_barrier(progress_, order.barrier);
-  reports_.hand_in({.late = downstream_.late_count()});
+  reports_.hand_in({.counts = downstream_.counts()});
   ending_ = order.barrier.last;
   return Outcome::worked;
 }
@@ -63,6 +58,8 @@ Outcome SourceTask::read(Claim claim) {
   const Uptime start = job().uptime();
   may_have_news_ = true;
   try {
+    const Handling handling(
+        {.node = &job().graph().nodes[input.role.node], .partition = &claim.partition->record.name});
     Partition& partition = *claim.partition->reader;
     const Taken taken = partition.take(reader.chunk(), claim.max_records);
     if (!scheduler_.taken(claim, taken, partition.extent())) return Outcome::worked;
@@ -131,24 +128,10 @@ void SourceTask::wake_other_lanes() {
 }
 
 void SourceTask::report_bad_records(const Input& input, ChunkReader& reader, const ChunkStart& start) {
-  const std::size_t output = job().graph().output_of(OutputKind::rejected);
-  const bool kept = wiring_.outputs[output].sink() != nullptr;
   const std::vector<Time> watermarks = reader.watermarks_of_bad_records(start);
   auto watermark = watermarks.begin();
-  for (BadRecord& record : reader.bad_records()) {
-    if (!kept && !input.rules.skip_bad_records) {
-      throw NodeError(fmt::format("{}: {}\nTo go on past bad records and keep them, add --output rejected=FILE.",
-                                  record.where, record.reason));
-    }
-    if (const std::uint64_t count = kept ? 0 : scheduler_.count_skipped();
-        count != 0 && (count <= 8 || std::has_single_bit(count))) {
-      job().plan.warn(fmt::format("{}: {}; skipped, which makes {} so far (--output rejected=FILE keeps them)",
-                                  record.where, record.reason, count));
-    }
-    const RejectedRow row{input.spec.name, std::move(record.where), std::move(record.reason), std::move(record.text)};
-    const Meta meta{job().plan.clock->now(), {*watermark++, {}}};
-    downstream_.write(output, {reinterpret_cast<const std::byte*>(&row), &meta, 1});
-  }
+  for (RejectedRecord& record : reader.bad_records())
+    downstream_.bad_records().report_unread(input.index, std::move(record), *watermark++);
 }
 
 }  // namespace weir::detail

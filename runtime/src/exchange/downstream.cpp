@@ -82,15 +82,17 @@ Downstream::Downstream(JobContext& job, Wiring& wiring, std::size_t lane, const 
       wiring_(wiring),
       lane_(lane),
       epoch_(epoch),
+      bad_records_(job, lane, [this](const Rows& rows) { write(job_.graph().output_of(OutputKind::rejected), rows); }),
       outputs_{job.graph().output_of(OutputKind::late), job.graph().output_of(OutputKind::rejected)} {
   for (Output& output : wiring.outputs) writers_.emplace_back(output, lane);
   for (std::size_t root = 0; root < roots.size(); ++root) {
     const Node& node = job.graph().nodes[roots[root].node];
     const bool is_derived = node.kind != NodeKind::input;
+    const bool is_corrected = is_derived && node.stateful->corrects();
     heads_.push_back(&build_consumers(
-        {root, is_derived, false, is_derived ? node.stateful->correction_span() : Duration{}}, roots[root]));
-    add_promise(root, job.graph().output_of(OutputKind::late), {});
-    if (!is_derived) add_promise(root, job.graph().output_of(OutputKind::rejected), {});
+        {root, is_derived, false, is_corrected ? &wiring.lateness[roots[root].node] : nullptr}, roots[root]));
+    add_promise(root, job.graph().output_of(OutputKind::late), nullptr);
+    add_promise(root, job.graph().output_of(OutputKind::rejected), nullptr);
   }
 }
 
@@ -101,14 +103,15 @@ Step& Downstream::own(Arguments&&... arguments) {
   return *steps_.emplace_back(std::make_unique<Kind>(std::forward<Arguments>(arguments)...));
 }
 
-void Downstream::add_promise(std::size_t root, std::size_t output, Duration lateness) {
+void Downstream::add_promise(std::size_t root, std::size_t output, const Lateness* lateness) {
   if (OutputWatermark* watermark = wiring_.outputs[output].watermark())
     promises_.push_back({root, lateness, &watermark->add_writer()});
 }
 
 void Downstream::raise_promises(std::size_t root, const Progress& progress) {
+  const Time watermark = progress.frontier.watermark;
   for (const RootPromise& one : promises_) {
-    if (one.root == root) one.promise->raise(held_back(progress.frontier.watermark, one.lateness));
+    if (one.root == root) one.promise->raise(one.lateness != nullptr ? one.lateness->horizon(watermark) : watermark);
   }
 }
 
@@ -122,7 +125,7 @@ Step& Downstream::build_consumers(Path path, StreamId stream) {
       consumers.push_back({&build_node(path, node, inlet), &nodes[node], &job_.metrics.nodes[node][lane_]});
     }
   }
-  return own<FanOut>(job_.metrics.nodes[stream.node][lane_], std::move(consumers));
+  return own<FanOut>(job_.metrics.nodes[stream.node][lane_], bad_records_, std::move(consumers));
 }
 
 // What follows a merge is built once for each stream that enters it, so every sender has a single root and progress.
@@ -166,10 +169,10 @@ NodeContext& Downstream::context(std::size_t node) {
   return contexts_.try_emplace(node, job_, wiring_, node, lane_, write_late).first->second;
 }
 
-std::uint64_t Downstream::late_count() const {
-  std::uint64_t count = 0;
-  for (const auto& [node, context] : contexts_) count += context.late_count();
-  return count;
+RecordCounts Downstream::counts() const {
+  RecordCounts counts{.rejected = bad_records_.rejected_by_functions()};
+  for (const auto& [node, context] : contexts_) counts += context.counts();
+  return counts;
 }
 
 bool Downstream::drained() {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "exchange/bad_records.hpp"
 #include "exchange/node_context.hpp"
 #include "exchange/wiring.hpp"
 #include "job/job_context.hpp"
@@ -24,8 +25,9 @@ class Downstream {
   NodeContext& context(std::size_t node);
   /// The id of the next barrier.
   [[nodiscard]] std::uint64_t epoch() const { return epoch_; }
-  /// Records found late by this task.
-  [[nodiscard]] std::uint64_t late_count() const;
+  BadRecords& bad_records() { return bad_records_; }
+  /// Of this task, since it was made.
+  [[nodiscard]] RecordCounts counts() const;
 
   /// Whether the task may take more input. If not, it is woken when it may.
   bool ready();
@@ -51,18 +53,18 @@ class Downstream {
     bool is_derived;
     /// Several records in a row may have the same place.
     bool has_siblings;
-    /// How far behind the root's watermark its rows may be.
-    Duration correction_span;
+    /// How far behind the root's watermark its rows may be; null if not at all.
+    const Lateness* correction_span;
   };
 
   /// What one root has promised one output.
   struct RootPromise {
     std::size_t root;
-    Duration lateness;
+    const Lateness* lateness;
     OutputWatermark::Promise* promise;
   };
 
-  void add_promise(std::size_t root, std::size_t output, Duration lateness);
+  void add_promise(std::size_t root, std::size_t output, const Lateness* lateness);
   void raise_promises(std::size_t root, const Progress& progress);
   Step& build_consumers(Path path, StreamId stream);
   Step& numbered(Path path, Step& next);
@@ -74,6 +76,7 @@ class Downstream {
   Wiring& wiring_;
   std::size_t lane_;
   std::uint64_t epoch_;
+  BadRecords bad_records_;
   std::map<std::size_t, NodeContext> contexts_;
   std::vector<std::unique_ptr<Channel>> channels_;
   std::vector<std::unique_ptr<Step>> steps_;

@@ -10,7 +10,11 @@ namespace weir::detail {
 
 NodeContext::NodeContext(JobContext& job, const Wiring& wiring, std::size_t node, std::size_t lane,
                          std::function<void(const Rows&)> write_late)
-    : job_(job), node_(node), metrics_(job.metrics.nodes[node][lane]), meter_(job, metrics_) {
+    : job_(job),
+      node_(node),
+      lateness_(wiring.lateness[node]),
+      metrics_(job.metrics.nodes[node][lane]),
+      meter_(job, metrics_) {
   if (wiring.outputs[job.graph().output_of(OutputKind::late)].wanted()) write_late_ = std::move(write_late);
 }
 
@@ -46,8 +50,13 @@ OriginalRecord NodeContext::describe(const Batch& batch, std::size_t index) {
   return {batch.origin->where(meta.stamp.place), batch.origin->original_json(meta.stamp.place)};
 }
 
+void NodeContext::count_partly_late() {
+  ++counts_.partly_late;
+  metrics_.partly_late.add(1);
+}
+
 void NodeContext::report_late(const Stamp& stamp, OriginalRecord record) {
-  ++late_count_;
+  ++counts_.late;
   metrics_.late.add(1);
   if (!write_late_) return;
   const Graph& graph = job_.graph();

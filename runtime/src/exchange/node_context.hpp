@@ -5,6 +5,7 @@
 
 #include "exchange/state_meter.hpp"
 #include "exchange/wiring.hpp"
+#include "job/record_counts.hpp"
 #include "weir/detail/stage.hpp"
 
 namespace weir::detail {
@@ -17,9 +18,10 @@ class NodeContext final : public OperatorContext {
               std::function<void(const Rows&)> write_late);
 
   StateMeter& meter() { return meter_; }
-  [[nodiscard]] std::uint64_t late_count() const { return late_count_; }
+  [[nodiscard]] const RecordCounts& counts() const { return counts_; }
 
   OperatorState& state() override { return meter_.state(); }
+  [[nodiscard]] const Lateness& lateness() const override { return lateness_; }
   [[nodiscard]] std::size_t work_quantum() const override { return job_.plan.sizes.work_quantum; }
   [[nodiscard]] std::size_t cache_budget() const override;
   [[nodiscard]] bool is_upserted() const override { return reaches_upserts(job_.graph(), node_); }
@@ -28,7 +30,7 @@ class NodeContext final : public OperatorContext {
 
   OriginalRecord describe(const Batch& batch, std::size_t index) override;
   void report_late(const Stamp& stamp, OriginalRecord record) override;
-  void count_partly_late() override { metrics_.partly_late.add(1); }
+  void count_partly_late() override;
   void count_correction() override { metrics_.corrections.add(1); }
 
  private:
@@ -36,10 +38,11 @@ class NodeContext final : public OperatorContext {
 
   JobContext& job_;
   std::size_t node_;
+  const Lateness& lateness_;
   NodeMetrics& metrics_;
   /// Empty if nothing looks at late records.
   std::function<void(const Rows&)> write_late_;
-  std::uint64_t late_count_ = 0;
+  RecordCounts counts_;
   StateMeter meter_;
 };
 

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "exchange/bad_records.hpp"
 #include "job/failure.hpp"
 #include "job/metrics.hpp"
 #include "weir/detail/places.hpp"
@@ -15,7 +16,7 @@
 
 namespace weir::detail {
 
-/// Hands a stream to each of its consumers, counts it, and names the consumer that throws.
+/// Hands a stream to each of its consumers, counts it, and names the consumer that throws or crashes.
 class FanOut final : public Step {
  public:
   struct Consumer {
@@ -24,13 +25,14 @@ class FanOut final : public Step {
     NodeMetrics* metrics;
   };
 
-  FanOut(NodeMetrics& producer, std::vector<Consumer> consumers)
-      : producer_(producer), consumers_(std::move(consumers)) {}
+  FanOut(NodeMetrics& producer, BadRecords& bad_records, std::vector<Consumer> consumers)
+      : producer_(producer), bad_records_(bad_records), consumers_(std::move(consumers)) {}
 
   void push(const Batch& batch) override {
     producer_.records_out.add(batch.size);
     for (const Consumer& consumer : consumers_) {
       consumer.metrics->records_in.add(batch.size);
+      const Handling handling({.node = consumer.node, .bad_records = &bad_records_, .batch = &batch});
       try {
         consumer.step->push(batch);
       } catch (...) {
@@ -41,6 +43,7 @@ class FanOut final : public Step {
 
  private:
   NodeMetrics& producer_;
+  BadRecords& bad_records_;
   std::vector<Consumer> consumers_;
 };
 

@@ -20,7 +20,6 @@ constexpr std::size_t least_worth_a_trim = 4 << 20;
     for (const NodeMetrics& lane : job.metrics.nodes[node]) bytes += lane.state_bytes.get();
     largest = std::max(largest, {bytes, node});
   }
-  const auto mebibytes = [](std::uint64_t bytes) { return static_cast<double>(bytes) / (1 << 20); };
   const std::uint64_t tables = job.metrics.lookup_bytes;
   throw NodeError(
       fmt::format("the job's state has outgrown --memory-limit ({:.1f} MiB of {:.1f} MiB), and operator '{}' holds "
@@ -28,9 +27,9 @@ constexpr std::size_t least_worth_a_trim = 4 << 20;
                   "Raise the limit, or make it keep less: a shorter window, join span, lateness or delay, or fewer "
                   "keys. A recount, "
                   "a file with no delay, or a partition that holds the watermark back keeps every window open.",
-                  mebibytes(total), mebibytes(job.plan.memory_limit), job.graph().nodes[largest.second].name,
-                  mebibytes(largest.first),
-                  tables == 0 ? "" : fmt::format(", beside {:.1f} MiB of lookup tables", mebibytes(tables))));
+                  to_mebibytes(total), to_mebibytes(job.plan.memory_limit), job.graph().nodes[largest.second].name,
+                  to_mebibytes(largest.first),
+                  tables == 0 ? "" : fmt::format(", beside {:.1f} MiB of lookup tables", to_mebibytes(tables))));
 }
 
 }  // namespace

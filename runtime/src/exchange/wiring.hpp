@@ -20,7 +20,9 @@ struct Wiring {
   /// By lane: its source task has set an alarm to post the inputs' progress, and need not be woken for that.
   std::vector<std::atomic<bool>> posts_progress_soon;
   /// By node: the watermark that a restart found it at.
-  std::vector<Time> resumed_at;
+  std::vector<Time> resumed_at{};
+  /// By node.
+  std::vector<Lateness> lateness{};
 };
 
 }  // namespace weir::detail

@@ -12,6 +12,9 @@ namespace {
     throw;
   } catch (const NodeError&) {
     throw;
+  } catch (const BadRecord& bad) {
+    throw Error(fmt::format("{} (at {}); only a stateless step or a process's function for records can declare one bad",
+                            bad.what(), place));
   } catch (...) {
     throw Error(fmt::format("{} (at {})", current_message(), place));
   }
@@ -31,6 +34,24 @@ std::string current_message() {
   }
 }
 
+bool is_bad_record(bool any) {
+  try {
+    throw;
+  } catch (const BadRecord&) {
+    return true;
+  } catch (const NodeError&) {
+    return false;  // It comes from further downstream.
+  } catch (const std::bad_alloc&) {
+    return false;
+  } catch (...) {
+    return any;
+  }
+}
+
+const char* kind_in_messages(const Node& node) {
+  return node.kind == NodeKind::input ? "input" : node.kind == NodeKind::output ? "output" : "operator";
+}
+
 void fail_at(Time event_time) { fail_with_suffix("event time " + format_time(event_time)); }
 
 void fail_at(const Batch& batch, std::size_t index) {
@@ -44,10 +65,9 @@ void fail_in(const Node& node) {
   } catch (const NodeError&) {
     throw;
   } catch (...) {
-    const char* kind = "operator";
-    if (node.kind == NodeKind::input) kind = "input";
-    if (node.kind == NodeKind::output) kind = "output";
-    throw NodeError(fmt::format("{} '{}': {}", kind, node.name, current_message()));
+    const bool may_be_poison = node.kind == NodeKind::step && is_bad_record(true);
+    throw NodeError(fmt::format("{} '{}': {}{}", kind_in_messages(node), node.name, current_message(),
+                                may_be_poison ? "\nTo treat such records as bad ones, add --reject-exceptions." : ""));
   }
 }
 

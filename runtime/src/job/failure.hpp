@@ -20,6 +20,12 @@ class NodeError : public Error {
 /// The text of the exception being handled.
 std::string current_message();
 
+/// Whether the exception being handled declares its record bad. With `any`, all do that a record can have caused.
+bool is_bad_record(bool any);
+
+/// `input`, `operator` or `output`.
+const char* kind_in_messages(const Node& node);
+
 /// Throws the exception being handled as a NodeError of `node`, unless it is one.
 [[noreturn]] void fail_in(const Node& node);
 

@@ -16,12 +16,16 @@ namespace weir::detail {
 
 inline double to_seconds(Uptime time) { return std::chrono::duration<double>(time).count(); }
 
+inline double to_mebibytes(std::uint64_t bytes) { return static_cast<double>(bytes) / (1 << 20); }
+
 /// Of one node in one lane.
 struct alignas(64) NodeMetrics {
   Count records_in;
   Count records_out;
   Count late;
   Count partly_late;
+  /// Records that its function declared bad.
+  Count rejected;
   Count corrections;
   Count keys;
   Count state_bytes;
@@ -76,6 +80,8 @@ struct JobMetrics {
   alignas(64) std::atomic<std::uint64_t> state_bytes = 0;
   /// The lookup tables' part of that.
   std::atomic<std::uint64_t> lookup_bytes = 0;
+  /// Bad records that were kept nowhere. It has many writers.
+  std::atomic<std::uint64_t> skipped_records = 0;
   /// The highest event time that has been read. It too has many writers, and is kept only if there are lookup tables.
   alignas(64) std::atomic<Time> newest_record = minus_infinity;
 

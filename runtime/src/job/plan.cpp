@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "weir/detail/job_log.hpp"
 #include "weir/error.hpp"
 
 namespace weir::detail {
@@ -39,6 +40,9 @@ Plan with_defaults(Plan plan) {
   }
   if (plan.name.empty()) plan.name = plan.graph.name;
   if (!plan.warn) plan.warn = [](const std::string& text) { fmt::print(stderr, "weir: warning: {}\n", text); };
+  for (const auto& log : plan.graph.logs) {
+    if (plan.log) log->send_to(plan.log);
+  }
   plan.checkpoint_every = std::min<Duration>(plan.checkpoint_every, std::chrono::years{100});  // Fits an Uptime.
   plan.tuning.resize(plan.graph.inputs.size());
   fill_in_sizes(plan.sizes, plan.workers, plan.memory_limit);

@@ -102,7 +102,7 @@ SourceStart LookupTable::source_start(TaskLoop& waker, bool check_only) {
 }
 
 TableReader::Setup LookupTable::reader_setup(MessageKeys* keys, std::size_t threads) {
-  return {spec_, memory_, keys, [this](const BadRecord& row) { reject(row); }, {threads, stopping_}};
+  return {spec_, memory_, keys, [this](const RejectedRecord& row) { reject(row); }, {threads, stopping_}};
 }
 
 Snapshot LookupTable::read_whole(bool is_first, bool check_only) {
@@ -182,7 +182,7 @@ void LookupTable::free_unused_snapshots() {
   if (before >= memory_.bytes() + table_bytes_worth_a_trim) release_free_memory();
 }
 
-void LookupTable::reject(const BadRecord& row) {
+void LookupTable::reject(const RejectedRecord& row) {
   // As for inputs, one message must not stop a job that can never get past it.
   if (!spec_.skip_bad_rows.value_or(source_.gives_messages())) {
     throw Error(fmt::format("{}: {}\nTo go on without bad rows, add --set {}.bad_records=skip.", row.where, row.reason,

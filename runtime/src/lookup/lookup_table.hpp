@@ -52,7 +52,7 @@ class LookupTable {
   void publish(Snapshot next);
   void free_unused_snapshots();
 
-  void reject(const BadRecord& row);
+  void reject(const RejectedRecord& row);
   void note_failure();
   void warn(const std::string& text) const;
 

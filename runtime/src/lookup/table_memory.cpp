@@ -13,11 +13,10 @@ void TableMemory::Share::add(std::size_t bytes) {
   job.metrics.lookup_bytes += bytes;
   const std::uint64_t total = job.metrics.state_bytes += bytes;
   if (total <= job.plan.memory_limit) return;
-  const auto mebibytes = [](std::uint64_t count) { return static_cast<double>(count) / (1 << 20); };
   throw TableTooLarge(fmt::format(
       "the job has outgrown --memory-limit ({:.1f} MiB of {:.1f} MiB), and the lookup table '{}' holds {:.1f} MiB of "
       "it so far.\nRaise the limit, or give the table fewer rows or fields. While it is read again, it is held twice.",
-      mebibytes(total), mebibytes(job.plan.memory_limit), memory_->table_, mebibytes(own)));
+      to_mebibytes(total), to_mebibytes(job.plan.memory_limit), memory_->table_, to_mebibytes(own)));
 }
 
 void TableMemory::Share::remove(std::size_t bytes) noexcept {

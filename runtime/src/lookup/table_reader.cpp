@@ -90,7 +90,7 @@ void TableReader::stage(std::size_t thread, std::uint64_t ticket) {
   const auto& [chunk, records] = decoders_[thread];
   Decoded decoded{*records, 0, {}, {}};
   chunk->decode(decoded);
-  for (const BadRecord& bad : decoded.bad) setup_.reject(bad);
+  for (const RejectedRecord& bad : decoded.bad) setup_.reject(bad);
 
   const std::byte* record = records->reserve(decoded.count);
   for (std::size_t index = 0; index < decoded.count; ++index, record += setup_.spec.schema.stride) {

@@ -21,7 +21,7 @@ class TableReader {
     /// Null unless the records are messages.
     MessageKeys* keys;
     /// Called from any thread for a bad row, and may throw.
-    std::function<void(const BadRecord&)> reject;
+    std::function<void(const RejectedRecord&)> reject;
     Crew crew;
   };
 

@@ -23,6 +23,7 @@ ChunkSummary ChunkReader::decode(const Taken& taken) {
   decoded_.sent_at.clear();
   decoded_.skipped = 0;
   skipped_.clear();
+  declared_bad_.clear();
   if (taken.poll == Poll::records) chunk_->decode(decoded_);
   data_ = records_->reserve(decoded_.count);
   const std::size_t records = decoded_.count + decoded_.bad.size() + decoded_.skipped;
@@ -36,8 +37,25 @@ void ChunkReader::locate_times() {
     return;
   }
   found_times_.resize(decoded_.count);
-  find_times_(data_, decoded_.count, found_times_.data());
   times_ = reinterpret_cast<const std::byte*>(found_times_.data());
+  try {
+    find_times_(data_, decoded_.count, found_times_.data());
+  } catch (...) {
+    find_times_one_by_one();
+  }
+}
+
+void ChunkReader::find_times_one_by_one() {
+  for (std::size_t index = 0; index < decoded_.count; ++index) {
+    try {
+      find_times_(data_ + index * stride_, 1, &found_times_[index]);
+    } catch (...) {
+      if (!is_bad_record(input_.rules.rejects_exceptions))
+        throw Error(fmt::format("{} (at {})", current_message(), chunk_->where(index)));
+      declared_bad_[index] = "the event time: " + current_message();
+      found_times_[index] = minus_infinity;
+    }
+  }
 }
 
 Time ChunkReader::check_times() {
@@ -74,7 +92,9 @@ Time ChunkReader::reject_wrong_times(Time now) {
     const Time time = time_of(i);
     const Time reference = decoded_.sent_at.empty() ? now : std::min(now, decoded_.sent_at[i]);
     std::string reason;
-    if (time < earliest_time || time > latest_time) {
+    if (const auto declared = declared_bad_.find(i); declared != declared_bad_.end()) {
+      reason = std::move(declared->second);
+    } else if (time < earliest_time || time > latest_time) {
       reason = fmt::format("{}: found {} microseconds from 1970, expected a time in the years 1 to 9999", field,
                            time.time_since_epoch().count());
     } else if (max_future && time > reference + *max_future) {
@@ -89,8 +109,9 @@ Time ChunkReader::reject_wrong_times(Time now) {
     decoded_.bad.push_back({chunk_->where(i), std::move(reason), chunk_->text(i), i});
   }
   // Within one chunk, places differ only in their closing number.
-  std::ranges::stable_sort(
-      decoded_.bad, {}, [](const BadRecord& bad) { return std::pair(bad.where.size(), std::string_view(bad.where)); });
+  std::ranges::stable_sort(decoded_.bad, {}, [](const RejectedRecord& bad) {
+    return std::pair(bad.where.size(), std::string_view(bad.where));
+  });
   return newest;
 }
 
@@ -99,7 +120,7 @@ std::vector<Time> ChunkReader::watermarks_of_bad_records(const ChunkStart& start
   Time watermark = start.stamp.watermark;
   Time newest = start.newest;
   std::size_t next = input_.rules.by_clock ? decoded_.count : 0;
-  for (const BadRecord& bad : decoded_.bad) {
+  for (const RejectedRecord& bad : decoded_.bad) {
     for (; next < std::min(bad.good_before, decoded_.count); ++next) {
       if (time_of(next) <= newest || std::ranges::binary_search(skipped_, next)) continue;
       newest = time_of(next);

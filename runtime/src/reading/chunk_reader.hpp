@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -19,13 +20,14 @@ class ChunkReader final : public Origin {
   /// Decodes what `Partition::take` has put in the chunk, if anything.
   ChunkSummary decode(const Taken& taken);
   /// In the order read.
-  std::vector<BadRecord>& bad_records() { return decoded_.bad; }
+  std::vector<RejectedRecord>& bad_records() { return decoded_.bad; }
   /// For each of those, the watermark that it was read under.
   [[nodiscard]] std::vector<Time> watermarks_of_bad_records(const ChunkStart& start) const;
   /// Pushes the good records into `head`, a batch at a time.
   void push(const ChunkStart& start, Step& head);
 
   std::string where(const Place& place) override { return chunk_->where(place.position - first_position_); }
+  std::string text(const Place& place) override { return chunk_->text(place.position - first_position_); }
   std::string original_json(const Place& place) override {
     return chunk_->original_json(place.position - first_position_);
   }
@@ -43,6 +45,7 @@ class ChunkReader final : public Origin {
     return *reinterpret_cast<const Time*>(times_ + index * time_stride_);
   }
   void locate_times();
+  void find_times_one_by_one();
   Time check_times();
   Time reject_wrong_times(Time now);
   [[nodiscard]] Duration delay() const;
@@ -64,6 +67,8 @@ class ChunkReader final : public Origin {
   std::size_t time_stride_;
   decltype(InputSpec::find_times) find_times_;
   std::vector<Time> found_times_;
+  /// By index: why the time function has declared the record bad.
+  std::map<std::size_t, std::string> declared_bad_;
   /// The indexes of decoded records whose time is wrong, ascending.
   std::vector<std::size_t> skipped_;
   std::uint64_t first_position_ = 0;

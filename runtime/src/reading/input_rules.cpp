@@ -18,7 +18,7 @@ InputRules::InputRules(const Plan& plan, std::size_t input) {
   held = plan.recount || (!by_clock && !chosen_delay && traits.finite_files);
   endless = traits.endless;
   live = traits.live;
-  skip_bad_records = tuning.skip_bad_records.value_or(traits.live);
+  rejects_exceptions = plan.reject_exceptions;
   delay = by_clock ? Duration{} : chosen_delay.value_or(std::chrono::seconds{5});
   idle = unless_off(tuning.idle ? tuning.idle : spec.idle);
   max_future = unless_off(tuning.max_future.value_or(traits.live ? std::chrono::minutes{1} : std::chrono::hours{24}));

@@ -17,7 +17,7 @@ struct InputRules {
   bool endless = false;
   /// Kafka or followed files.
   bool live = false;
-  bool skip_bad_records = false;
+  bool rejects_exceptions = false;
   Duration delay{};
   std::optional<Duration> idle;
   std::optional<Duration> max_future;

@@ -63,9 +63,6 @@ class Scheduler {
   void pass_turn(const Claim& claim);
   void read_progress(std::uint64_t epoch, std::vector<Progress>& progress) const;
 
-  /// Counts a bad record that is kept nowhere, and returns how many there have been.
-  std::uint64_t count_skipped() { return ++skipped_; }
-
   /// Claims stop until the chunks in flight are admitted; then the cut is made, and the lanes send the barrier.
   void request_barrier(Barrier barrier);
   /// Once a lane has passed the barrier.
@@ -99,7 +96,6 @@ class Scheduler {
   std::deque<Input> inputs_;
   TaskLoop* end_listener_ = nullptr;
   RestingWorkers resting_;
-  std::atomic<std::uint64_t> skipped_ = 0;
 
   /// What the picker said when the lock was last released, and how many signals the sources had given by then.
   alignas(64) std::atomic<Uptime> next_work_{Uptime::min()};

@@ -39,6 +39,12 @@ std::size_t OperatorState::changed_entries() const {
   return total;
 }
 
+std::vector<Time> OperatorState::kept_from() const {
+  std::vector<Time> times(lasting_.parts.size());
+  std::ranges::transform(lasting_.parts, times.begin(), &StatePart::kept_from);
+  return times;
+}
+
 void OperatorState::begin_save(bool everything) {
   for (StatePart* part : lasting_.parts) part->begin_save(everything);
   for (StatePart* part : transient_.parts) part->begin_save(true);

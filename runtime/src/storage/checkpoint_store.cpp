@@ -17,6 +17,10 @@ namespace {
 constexpr std::size_t most_data_files = 32;
 constexpr std::size_t data_files_merged = 8;
 
+std::string path_in(const std::string& directory, std::string_view name) {
+  return fmt::format("{}{}{}", directory, directory.ends_with('/') ? "" : "/", name);
+}
+
 std::set<Segment> named_segments(const Manifest& manifest) {
   std::set<Segment> named;
   for (const auto& [name, chain] : manifest.chains) {
@@ -32,9 +36,19 @@ std::set<Segment> named_segments(const Manifest& manifest) {
 class CheckpointStore::Impl {
  public:
   Impl(FileSystem& files, std::string directory, Access access) : files_(files), directory_(std::move(directory)) {
+    if (access == Access::read_savepoint || access == Access::write_savepoint) {
+      manifest_name_ = savepoint_file_name;
+      access == Access::read_savepoint ? open_savepoint() : make_savepoint();
+      return;
+    }
     const FileKind kind = files_.kind(directory_);
     if (kind != FileKind::missing && kind != FileKind::directory) {
       throw Error(fmt::format("the checkpoint directory {} is not a directory", directory_));
+    }
+    if (holds_savepoint(files_, directory_)) {
+      throw Error(fmt::format(
+          "{0} is a savepoint, not a checkpoint directory: start from it with --from {0} and another --checkpoint-dir",
+          directory_));
     }
     if (access == Access::exclusive) {
       open_exclusive();
@@ -90,8 +104,28 @@ class CheckpointStore::Impl {
   }
 
  private:
-  [[nodiscard]] std::string path_of(std::string_view name) const {
-    return fmt::format("{}{}{}", directory_, directory_.ends_with('/') ? "" : "/", name);
+  [[nodiscard]] std::string path_of(std::string_view name) const { return path_in(directory_, name); }
+
+  void open_savepoint() {
+    if (!holds_savepoint(files_, directory_)) {
+      const bool is_checkpoint =
+          files_.kind(directory_) == FileKind::directory && files_.exists(path_of(manifest_file_name));
+      throw Error(
+          is_checkpoint
+              ? fmt::format("{0} is a checkpoint directory: make a savepoint of it with weir savepoint {0} TARGET",
+                            directory_)
+              : fmt::format("there is no savepoint in {}", directory_));
+    }
+    open_beside_a_writer();
+    if (!latest()) throw Error(fmt::format("the savepoint in {} was never finished", directory_));
+  }
+
+  void make_savepoint() {
+    const FileKind kind = files_.kind(directory_);
+    if (kind == FileKind::missing) files_.make_directory(directory_);
+    if (kind == FileKind::missing || kind == FileKind::directory) lock_ = files_.try_lock(directory_);
+    if (!lock_ || !files_.list(directory_).empty())
+      throw Error(fmt::format("{} is there already: a savepoint needs a new or empty folder", directory_));
   }
 
   /// Earlier releases lock only the directory, and NFS shares only the locks of files. The lock file is never removed,
@@ -112,7 +146,7 @@ class CheckpointStore::Impl {
     load_manifest(*manifest);
     // A killed process may have renamed without syncing, and a restored backup may not have been synced at all.
     for (auto& [number, file] : data_) file.sync();
-    files_.open(path_of(manifest_file_name), OpenMode::read)->sync();
+    files_.open(path_of(manifest_name_), OpenMode::read)->sync();
     files_.sync_directory(directory_);
   }
 
@@ -138,7 +172,7 @@ class CheckpointStore::Impl {
     for (const std::string& name : files_.list(directory_)) {
       if (const auto number = data_file_number(name)) leftovers_.insert(*number);
     }
-    const std::string path = path_of(manifest_file_name);
+    const std::string path = path_of(manifest_name_);
     if (!files_.exists(path)) {
       if (leftovers_.empty()) return std::nullopt;
       throw Error(
@@ -151,7 +185,7 @@ class CheckpointStore::Impl {
   }
 
   void load_manifest(const std::string& bytes) {
-    published_ = decode_manifest_file(bytes, path_of(manifest_file_name));
+    published_ = decode_manifest_file(bytes, path_of(manifest_name_));
     manifest_size_ = bytes.size();
     data_.clear();
     if (!published_.checkpoint) return;
@@ -233,7 +267,7 @@ class CheckpointStore::Impl {
     const auto draft = files_.open(draft_path, OpenMode::replace);
     draft->write(0, bytes);
     draft->sync();
-    files_.rename(draft_path, path_of(manifest_file_name));
+    files_.rename(draft_path, path_of(manifest_name_));
     files_.sync_directory(directory_);
     published_ = std::move(manifest);
     manifest_size_ = bytes.size();
@@ -251,6 +285,7 @@ class CheckpointStore::Impl {
 
   FileSystem& files_;
   std::string directory_;
+  std::string_view manifest_name_ = manifest_file_name;
   std::unique_ptr<DirectoryLock> lock_;
   std::unique_ptr<File> lock_file_;
   ManifestFile published_;
@@ -262,6 +297,17 @@ class CheckpointStore::Impl {
   std::set<std::uint64_t> leftovers_;
   bool poisoned_ = false;
 };
+
+bool CheckpointStore::holds_savepoint(FileSystem& files, const std::string& directory) {
+  return files.kind(directory) == FileKind::directory && files.exists(path_in(directory, savepoint_file_name));
+}
+
+bool CheckpointStore::is_in_use(FileSystem& files, const std::string& directory) {
+  if (files.kind(directory) != FileKind::directory) return false;
+  const std::string lock_file = path_in(directory, lock_file_name);
+  // The release that had no lock file locks the directory, and that lock can be seen only by taking it.
+  return files.exists(lock_file) ? files.open(lock_file, OpenMode::read)->is_locked() : !files.try_lock(directory);
+}
 
 CheckpointStore::CheckpointStore(FileSystem& files, std::string directory, Access access)
     : impl_(std::make_unique<Impl>(files, std::move(directory), access)) {}

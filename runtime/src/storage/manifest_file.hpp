@@ -12,6 +12,8 @@
 namespace weir::detail {
 
 inline constexpr std::string_view manifest_file_name = "manifest.weir";
+/// A savepoint's manifest has another name, so that no job, of any release, takes its folder for its own.
+inline constexpr std::string_view savepoint_file_name = "savepoint.weir";
 inline constexpr std::string_view manifest_draft_name = "manifest.weir.new";
 inline constexpr std::string_view lock_file_name = "lock.weir";
 

@@ -63,6 +63,11 @@ class MemoryFile final : public File {
     return content_->locked_by == this;
   }
 
+  [[nodiscard]] bool is_locked() const override {
+    const std::scoped_lock lock(content_->mutex);
+    return content_->locked_by != nullptr && content_->locked_by != this;
+  }
+
  private:
   std::shared_ptr<Content> content_;
   std::function<const Content*()> look_up_;

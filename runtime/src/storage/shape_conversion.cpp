@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "weir/error.hpp"
+#include "weir/internal/shape_values.hpp"
 
 namespace weir::detail {
 namespace shapes {
@@ -57,11 +58,6 @@ bool is_record_or_empty(const Shape& shape) {
   return shape.kind == Kind::record || (shape.kind == Kind::tuple && shape.children.empty());
 }
 
-/// `record.children.size()` if it has none of that name.
-std::size_t field_index(const Shape& record, const std::string& name) {
-  return static_cast<std::size_t>(std::ranges::find(record.children, name, &Shape::name) - record.children.begin());
-}
-
 /// A value that was no variant becomes the first choice of one.
 bool becomes_first_choice(const Shape& saved, const Shape& wanted) {
   return wanted.kind == Kind::variant && saved.kind != Kind::variant && !wanted.children.empty() &&
@@ -71,69 +67,64 @@ bool becomes_first_choice(const Shape& saved, const Shape& wanted) {
 /// An optional value has the bytes of a variant whose first choice is empty.
 Shape as_variant(const Shape& optional) { return {.kind = Kind::variant, .children = {Shape{}, optional.children[0]}}; }
 
-std::optional<std::string> misfit_at(const Shape& saved, const Shape& wanted, const std::string& field) {
-  if (is_record_or_empty(saved) && wanted.kind == Kind::record) {
-    for (const Shape& child : saved.children) {
-      const std::string inner = field.empty() ? child.name : fmt::format("{}.{}", field, child.name);
-      const std::size_t index = field_index(wanted, child.name);
-      if (index == wanted.children.size())
-        return fmt::format("the field '{}' was saved, and is no longer there", inner);
-      if (auto why = misfit_at(child, wanted.children[index], inner)) return why;
+/// Whether the user's `name` stands for the field at `path`: it is the whole path, or the end of it.
+bool names_field(std::string_view name, const std::string& path) {
+  return path == name || path.ends_with(fmt::format(".{}", name));
+}
+
+class Fitter {
+ public:
+  explicit Fitter(const FieldChanges& changes) : changes_(changes) {}
+
+  void fit(Shape& saved, const Shape& wanted, const std::string& field) {
+    if (is_record_or_empty(saved) && is_record_or_empty(wanted)) return fit_record(saved, wanted, field);
+    if (widens(saved, wanted)) return;
+    if (becomes_first_choice(saved, wanted)) return fit(saved, wanted.children[0], field);
+    if (saved.kind == Kind::optional && wanted.kind == Kind::variant) {
+      Shape variant = as_variant(saved);
+      fit(variant, wanted, field);
+      saved.children[0] = std::move(variant.children[1]);
+      return;
     }
-    return std::nullopt;
-  }
-  if (widens(saved, wanted)) return std::nullopt;
-  if (becomes_first_choice(saved, wanted)) return misfit_at(saved, wanted.children[0], field);
-  if (saved.kind == Kind::optional && wanted.kind == Kind::variant) return misfit_at(as_variant(saved), wanted, field);
-  const bool children_fit = saved.kind == Kind::variant ? saved.children.size() <= wanted.children.size()
-                                                        : saved.children.size() == wanted.children.size();
-  if (saved.kind != wanted.kind || saved.width != wanted.width || !children_fit) {
-    return fmt::format("{} was saved as {}, and is now {}",
-                       field.empty() ? "a value" : fmt::format("the field '{}'", field), describe(saved),
-                       describe(wanted));
-  }
-  for (std::size_t index = 0; index < saved.children.size(); ++index) {
-    if (auto why = misfit_at(saved.children[index], wanted.children[index], field)) return why;
-  }
-  return std::nullopt;
-}
-
-bool takes_no_bytes(const Shape& shape) {
-  return (shape.kind == Kind::tuple || shape.kind == Kind::record) &&
-         std::ranges::all_of(shape.children, takes_no_bytes);
-}
-
-std::uint8_t take_choice(ByteReader& in, std::size_t choices) {
-  const auto choice = load<std::uint8_t>(in);
-  if (choice >= choices) ByteReader::malformed();
-  return choice;
-}
-
-void skip(ByteReader& in, const Shape& shape) {
-  switch (shape.kind) {
-    case Kind::text:
-      in.take(in.take_length());
-      break;
-    case Kind::optional:
-      if (load<bool>(in)) skip(in, shape.children[0]);
-      break;
-    case Kind::list: {
-      const std::uint64_t count = in.take_length();
-      if (takes_no_bytes(shape.children[0])) break;
-      for (std::uint64_t index = 0; index < count; ++index) skip(in, shape.children[0]);
-      break;
+    const bool children_fit = saved.kind == Kind::variant ? saved.children.size() <= wanted.children.size()
+                                                          : saved.children.size() == wanted.children.size();
+    if (saved.kind != wanted.kind || saved.width != wanted.width || !children_fit) {
+      return add({fmt::format("{} was saved as {}, and is now {}",
+                              field.empty() ? "a value" : fmt::format("the field '{}'", field), describe(saved),
+                              describe(wanted)),
+                  {}});
     }
-    case Kind::tuple:
-    case Kind::record:
-      for (const Shape& child : shape.children) skip(in, child);
-      break;
-    case Kind::variant:
-      skip(in, shape.children[take_choice(in, shape.children.size())]);
-      break;
-    default:
-      in.take(shape.width);
+    for (std::size_t index = 0; index < saved.children.size(); ++index)
+      fit(saved.children[index], wanted.children[index], field);
   }
-}
+
+  std::vector<Misfit> misfits;
+
+ private:
+  void fit_record(Shape& saved, const Shape& wanted, const std::string& field) {
+    const auto has = [](const Shape& record, const std::string& name) {
+      return field_index(record, name) < record.children.size();
+    };
+    for (Shape& child : saved.children) {
+      const std::string path = field.empty() ? child.name : fmt::format("{}.{}", field, child.name);
+      for (const auto& [old_name, new_name] : changes_.renamed) {
+        if (!has(wanted, child.name) && names_field(old_name, path) && has(wanted, new_name) && !has(saved, new_name))
+          child.name = new_name;
+      }
+      if (has(wanted, child.name)) {
+        fit(child, wanted.children[field_index(wanted, child.name)], path);
+      } else if (std::ranges::none_of(changes_.dropped, [&](const auto& name) { return names_field(name, path); })) {
+        add({fmt::format("the field '{}' was saved, and is no longer there", path), child.name});
+      }
+    }
+  }
+
+  void add(Misfit misfit) {
+    if (std::ranges::count(misfits, misfit.reason, &Misfit::reason) == 0) misfits.push_back(std::move(misfit));
+  }
+
+  const FieldChanges& changes_;
+};
 
 class Converter {
  public:
@@ -155,6 +146,8 @@ class Converter {
         convert_list(in, saved.children[0], wanted.children[0]);
         break;
       case Kind::tuple:
+        // A record may have had all its fields dropped.
+        if (wanted.children.empty()) take_value(in, saved);
         for (std::size_t index = 0; index < wanted.children.size(); ++index) {
           convert(in, saved.children[index], wanted.children[index]);
         }
@@ -195,7 +188,7 @@ class Converter {
   void convert_list(ByteReader& in, const Shape& saved, const Shape& wanted) {
     const std::uint64_t count = in.take_length();
     out_.append_length(count);
-    if (takes_no_bytes(wanted)) return;
+    if (takes_no_bytes(wanted) && takes_no_bytes(saved)) return;
     if (takes_no_bytes(saved)) {
       if (count > empty_items_left_) ByteReader::malformed();
       empty_items_left_ -= count;
@@ -207,7 +200,7 @@ class Converter {
     const std::size_t first = field_starts_.size();
     for (const Shape& field : saved.children) {
       field_starts_.push_back(in);
-      skip(in, field);
+      take_value(in, field);
     }
     for (const Shape& field : wanted.children) {
       const std::size_t index = field_index(saved, field.name);
@@ -231,13 +224,19 @@ class Converter {
 }  // namespace
 }  // namespace shapes
 
-std::optional<std::string> misfit(const Shape& saved, const Shape& wanted) {
-  return shapes::misfit_at(saved, wanted, "");
+std::vector<Misfit> fit_shape(Shape& saved, const Shape& wanted, const FieldChanges& changes) {
+  shapes::Fitter fitter(changes);
+  fitter.fit(saved, wanted, "");
+  return std::move(fitter.misfits);
+}
+
+std::optional<std::string> misfit(Shape saved, const Shape& wanted) {
+  const std::vector<Misfit> misfits = fit_shape(saved, wanted, {});
+  return misfits.empty() ? std::nullopt : std::optional(misfits.front().reason);
 }
 
 std::string convert_values(std::string_view values, const Shape& saved, const Shape& wanted) {
-  if (const auto why = misfit(saved, wanted)) throw Error(*why);
-  if (!values.empty() && shapes::takes_no_bytes(saved)) ByteReader::malformed();
+  if (!values.empty() && takes_no_bytes(saved)) ByteReader::malformed();
   shapes::Converter converter;
   for (ByteReader in(values); !in.done();) converter.convert(in, saved, wanted);
   return converter.result();

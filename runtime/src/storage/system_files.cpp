@@ -124,12 +124,7 @@ class SystemFile final : public File {
   }
 
   [[nodiscard]] bool try_lock() override {
-    // One byte far beyond any content, since on SMB a lock keeps readers out of its range.
-    struct flock range{};
-    range.l_type = F_WRLCK;
-    range.l_whence = SEEK_SET;
-    range.l_start = std::numeric_limits<off_t>::max() - 1;
-    range.l_len = 1;
+    struct flock range = locked_range();
     if (uninterrupted([&] { return ::fcntl(file_.number(), F_OFD_SETLK, &range); }) == 0) return true;
     if (errno == EAGAIN || errno == EACCES) return false;
     // A file system that has no locks offers nothing better, and must stay usable.
@@ -137,7 +132,23 @@ class SystemFile final : public File {
     return true;
   }
 
+  [[nodiscard]] bool is_locked() const override {
+    struct flock range = locked_range();
+    // Where the file system cannot tell, a job may be running.
+    return ::fcntl(file_.number(), F_OFD_GETLK, &range) != 0 || range.l_type != F_UNLCK;
+  }
+
  private:
+  /// One byte far beyond any content, since on SMB a lock keeps readers out of its range.
+  static struct flock locked_range() {
+    struct flock range{};
+    range.l_type = F_WRLCK;
+    range.l_whence = SEEK_SET;
+    range.l_start = std::numeric_limits<off_t>::max() - 1;
+    range.l_len = 1;
+    return range;
+  }
+
   [[nodiscard]] struct stat examine() const {
     struct stat status{};
     if (::fstat(file_.number(), &status) != 0) fail("examine", path_);

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "threads/cores.hpp"
+#include "threads/signal_stack.hpp"
 #include "threads/thread_sanitizer.hpp"
 #include "weir/internal/task.hpp"
 
@@ -102,6 +103,7 @@ class ParallelExecutor final : public Executor {
     const auto work = [&](std::size_t index) {
       const bool pinned = pin_ && !cores.empty();
       if (pinned) set_allowed_cores({cores[index % cores.size()]});
+      const SignalStack signal_stack;
       run_loop(*workers[index], may_spin);
       if (pinned) set_allowed_cores(cores);
     };

@@ -165,11 +165,12 @@ TEST_F(ResumedFile, AnotherFormatColumnOrKindOfOutputIsRefused) {
   expect_refused(committed, "another kind of output");
 }
 
-TEST_F(ResumedFile, ACheckBesideTheLiveJobOnlyWarnsOfNewerRows) {
+TEST_F(ResumedFile, ACheckAllowsNewerRowsOnlyBesideTheLiveJob) {
   put(*files, "out.csv", committed + pending + "5,e\n");
   start.port.check_only = true;
-  checked("out.csv");
-  EXPECT_THAT(warnings, ElementsAre(HasSubstr("out.csv")));
+  EXPECT_THAT([&] { checked("out.csv"); }, fails_with("out.csv", "--from"));
+  start.port.beside_live_job = true;
+  EXPECT_NO_THROW(checked("out.csv"));
 }
 
 class RealOutput : public FileSinkTest {

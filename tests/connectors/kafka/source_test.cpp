@@ -78,7 +78,7 @@ class BrokerSource : public OnKafka {
   detail::Source::Partitions opened;
   std::unique_ptr<detail::Chunk> chunk;
   std::vector<std::int64_t> ids;
-  std::vector<detail::BadRecord> bad;
+  std::vector<detail::RejectedRecord> bad;
   std::vector<Time> sent_at;
 };
 

@@ -191,13 +191,14 @@ TEST_P(Tables, ACheckpointThatDisagreesIsRefused) {
   EXPECT_THAT(refusal(resumed(start, 0, 5)), HasSubstr("does not exist"));
 }
 
-TEST_P(Tables, CheckBesideTheLiveJobOnlyWarnsThatItHasMovedOn) {
+TEST_P(Tables, ACheckAllowsATableThatHasMovedOnOnlyBesideTheLiveJob) {
   const auto live = opened(fresh());
   commit(*live, 5, {{"a", 1}});
   SinkStart start = resumed(fresh(), 2, 3);
   start.port.check_only = true;
+  EXPECT_THAT(refusal(start), ::testing::AllOf(HasSubstr("ahead of the checkpoint"), HasSubstr("--from")));
+  start.port.beside_live_job = true;
   EXPECT_EQ(refusal(start), "no error");
-  EXPECT_THAT(warnings, HasSubstr("ahead of the checkpoint"));
   commit(*live, 6, {{"a", 2}});
   EXPECT_THAT(tallies(), ElementsAre("a|2"));
 }

@@ -90,11 +90,13 @@ class Rig : public ::testing::Test {
       output.sink = detail::make_file_sink(output.name + ".csv", options, *files);
     }
     plan.workers = workers;
-    plan.checkpoint_dir = "state";
+    plan.checkpoint_dir = directory;
     plan.checkpoint_every = 20ms;
+    plan.from = from;
     plan.drop_state = drop_state;
+    plan.rename_state = rename_state;
     plan.sizes = sizes;
-    plan.warn = [](const std::string&) {};
+    plan.warn = [this](const std::string& text) { warnings += text + "\n"; };
     plan.files = files.get();
     plan.clock = &clock;
     return plan;
@@ -111,6 +113,16 @@ class Rig : public ::testing::Test {
     live_partitions = 0;
   }
 
+  /// Empty if the job starts.
+  std::string refusal(const Build& build) {
+    try {
+      start(build);
+    } catch (const Error& error) {
+      return error.what();
+    }
+    return {};
+  }
+
   /// Without the header.
   std::vector<std::string> sorted_rows(const std::string& output) {
     std::istringstream text(contents(*files, output + ".csv"));
@@ -125,7 +137,8 @@ class Rig : public ::testing::Test {
     Files found;
     for (const std::string folder : {"./", "state/"}) {
       for (const std::string& name : files->list(folder)) {
-        if (name != "state") found[folder + name] = contents(*files, folder + name);
+        if (files->kind(folder + name) == detail::FileKind::regular)
+          found[folder + name] = contents(*files, folder + name);
       }
     }
     return found;
@@ -138,7 +151,11 @@ class Rig : public ::testing::Test {
   simulation::Script script{{}};
   std::size_t live_partitions = 0;
   unsigned workers = 2;
+  std::string directory = "state";
+  std::string from;
   std::vector<std::string> drop_state;
+  detail::Settings rename_state;
+  std::string warnings;
   detail::Sizes sizes{.chunk_records = 64};
 };
 

@@ -7,13 +7,9 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::EndsWith;
 
-std::function<void(Job&)> counting(Duration size, Duration lateness = {}, const std::string& name = "counter") {
+std::function<void(Job&)> counting(Duration size, const std::string& name = "counter") {
   return [=](Job& job) {
-    events_of(job)
-        .key_by(&Event::key)
-        .window(tumbling(size), {.lateness = lateness})
-        .aggregate(name, count())
-        .output("counts");
+    events_of(job).key_by(&Event::key).window(tumbling(size)).aggregate(name, count()).output("counts");
   };
 }
 
@@ -54,7 +50,6 @@ TEST_F(Refusal, TheSameJobIsNotRefusedAndACheckChangesNothing) {
 
 TEST_F(Refusal, AnotherWindowLatenessOrKey) {
   expect_refused(plan_of(counting(20s)), "'state'", "counter", "window", "20s");
-  expect_refused(plan_of(counting(10s, 1s)), "counter", "lateness");
   expect_refused(
       plan_of([](Job& job) {
         events_of(job).key_by(&Event::value).window(tumbling(10s)).aggregate("counter", count()).output("counts");
@@ -224,7 +219,7 @@ TEST_F(ChangedJob, ANewOperatorStartsEmptyBesideTheOld) {
 
 TEST_F(ChangedJob, StateThatNoOperatorClaimsIsRefusedUntilDropped) {
   run_and_stop(counting(10s));
-  const Build renamed = counting(10s, 0s, "renamed");
+  const Build renamed = counting(10s, "renamed");
   EXPECT_THAT([&] { start(renamed); }, fails_with("'counter'", "--drop-state counter"));
   drop_state = {"counter"};
   run_and_stop(renamed);

@@ -83,6 +83,16 @@ class StoredFormat : public Rig {
            std::ranges::all_of(inspect().inputs[0].partitions, partly_read);
   }
 
+  /// `folder` is the one that the fixture has beside its outputs.
+  void load_fixture(const std::string& saved, const std::string& folder) {
+    files = detail::make_memory_files();
+    files->make_directory(folder);
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(saved)) {
+      if (!entry.is_regular_file()) continue;
+      put(*files, entry.path().lexically_relative(saved), contents(detail::system_files(), entry.path()));
+    }
+  }
+
   int stored_version() { return contents(*files, "state/manifest.weir").at(std::string_view("weirckpt").size()); }
 
   std::filesystem::path original_directory = std::filesystem::current_path();
@@ -94,16 +104,26 @@ TEST_F(StoredFormat, EveryVersionGoesOnToTheRowsOfAnUninterruptedRun) {
   for (int version = 1; version <= latest_version; ++version) {
     SCOPED_TRACE(version);
     const std::string saved = saved_folder(version);
-    files = detail::make_memory_files();
-    files->make_directory("state");
-    for (const auto& entry : std::filesystem::recursive_directory_iterator(saved)) {
-      if (!entry.is_regular_file()) continue;
-      put(*files, entry.path().lexically_relative(saved), contents(detail::system_files(), entry.path()));
-    }
+    load_fixture(saved, "state");
     ASSERT_EQ(stored_version(), version);
     ASSERT_TRUE(holds_a_bit_of_everything());
     EXPECT_EQ(rows_at_the_end(), expected);
     EXPECT_EQ(stored_version(), latest_version) << "the version that is written has no fixture";
+  }
+}
+
+TEST_F(StoredFormat, TheKeysOfEveryVersionCanBeInspected) {
+  for (int version = 1; version <= latest_version; ++version) {
+    load_fixture(saved_folder(version), "state");
+    for (const auto& saved : inspect().operators) {
+      std::vector<std::string> keys;
+      detail::inspect_keys(*files, "state", saved.name, std::nullopt,
+                           [&](const auto& one) { keys.push_back(one.key); });
+      ASSERT_FALSE(keys.empty()) << saved.name;
+      std::string json;
+      detail::inspect_keys(*files, "state", saved.name, keys[0], [&](const auto& one) { json = one.json; });
+      EXPECT_TRUE(Json::parse(json)) << json;
+    }
   }
 }
 

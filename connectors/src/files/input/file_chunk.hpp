@@ -52,7 +52,7 @@ struct CutRecords {
   /// There were no more records to take at the time.
   bool drained = false;
   /// Instead of text: a record that could not be cut out whole.
-  std::optional<BadRecord> uncut;
+  std::optional<RejectedRecord> uncut;
   /// Instead of text: where to fetch it from.
   std::optional<FileRange> range;
 };

@@ -25,7 +25,7 @@ void move_text(PaddedText& from, PaddedText& to) {
 
 std::string record_limit() { return fmt::format("the limit of {} MiB for a record", max_record_bytes >> 20); }
 
-BadRecord too_long(std::string where, std::string_view kind, std::string_view start) {
+RejectedRecord too_long(std::string where, std::string_view kind, std::string_view start) {
   // Cut between characters, or the text would no longer pass for UTF-8.
   std::size_t kept = std::min(fewest_bytes_a_read, start.size() - 1);
   while (kept + 3 > fewest_bytes_a_read && (start[kept] & 0xC0) == 0x80) --kept;

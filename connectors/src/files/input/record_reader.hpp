@@ -122,7 +122,7 @@ class RecordReader {
   struct LongObject {
     TextPlace start;
     JsonSplitter splitter;
-    BadRecord fault;
+    RejectedRecord fault;
   };
   std::unique_ptr<LongObject> long_object_;
 };

@@ -23,6 +23,8 @@ class OutputTarget {
   virtual ~OutputTarget() = default;
   /// `resumed` is absent on a fresh start. Changes nothing.
   virtual void check(const SinkStart& start, std::optional<OutputMark> resumed) = 0;
+  /// After `check`, for a run from a savepoint.
+  virtual void refuse_if_it_holds_rows(const std::string& /*header*/) const {}
   /// `header` is empty, or ends in a line end.
   virtual void open(const std::string& header) = 0;
   virtual void commit(Pending& rows) = 0;

@@ -36,6 +36,12 @@ void RegularFileTarget::check(const SinkStart& start, std::optional<OutputMark> 
   }
 }
 
+void RegularFileTarget::refuse_if_it_holds_rows(const std::string& header) const {
+  // A start that crashed before its first checkpoint leaves the header, or any part of it.
+  if (files_.exists(path_) && files_.open(path_, OpenMode::read)->size() > header.size())
+    refuse_rows_before_savepoint(path_);
+}
+
 void RegularFileTarget::open(const std::string& header) {
   if (resuming_) return;
   const std::string folder = parent_directory(path_);
@@ -101,13 +107,9 @@ void RegularFileTarget::check_contents(const SinkStart& start, const OutputMark&
   if (mark().tail_checksum != committed.tail_checksum) refuse("its last committed rows have been changed");
 
   const std::uint64_t most = committed.size + (start.resume ? start.resume->pending_bytes : 0);
-  if (found <= most) return;
-  const std::string why = fmt::format("it has {} bytes, but the checkpoint accounts for {}", found, most);
-  if (!start.port.check_only) refuse(why);
   // The live job may have committed more since the checkpoint was read.
-  if (start.port.warn) {
-    start.port.warn(fmt::format("the output {} will be refused unless the job is running now: {}", path_, why));
-  }
+  if (found <= most || start.port.beside_live_job) return;
+  refuse(fmt::format("it has {} bytes, but the checkpoint accounts for {}{}", found, most, how_to_go_back));
 }
 
 void RegularFileTarget::write(std::string_view bytes) {
@@ -118,6 +120,12 @@ void RegularFileTarget::write(std::string_view bytes) {
   size_ += bytes.size();
   tail_.append(bytes.substr(bytes.size() - std::min(bytes.size(), checked_tail_bytes)));
   tail_.erase(0, tail_.size() - std::min(tail_.size(), checked_tail_bytes));
+}
+
+void refuse_rows_before_savepoint(const std::string& path) {
+  throw Error(fmt::format(
+      "{} already holds rows, and a run with --from writes only those that follow the savepoint: give it a new file",
+      path));
 }
 
 void check_folder_of(const std::string& path, FileSystem& files, bool make_directory) {

@@ -17,6 +17,7 @@ class RegularFileTarget final : public OutputTarget {
   RegularFileTarget(std::string path, FileSystem& files, bool make_directory);
 
   void check(const SinkStart& start, std::optional<OutputMark> resumed) override;
+  void refuse_if_it_holds_rows(const std::string& header) const override;
   void open(const std::string& header) override;
   void commit(Pending& rows) override;
   [[nodiscard]] OutputMark mark() const override;
@@ -49,5 +50,8 @@ class RegularFileTarget final : public OutputTarget {
 
 /// Throws unless the file `path` could be made, and its folder first if `make_directory`.
 void check_folder_of(const std::string& path, FileSystem& files, bool make_directory);
+
+/// For a file that holds rows, where a run from a savepoint would otherwise replace it.
+[[noreturn]] void refuse_rows_before_savepoint(const std::string& path);
 
 }  // namespace weir::detail

@@ -74,7 +74,9 @@ void RolledFiles::check(const SinkStart& start, std::optional<SavedRolledFiles> 
   check_folder_of(path_, files_, make_directory_);
   if (!start.port.check_only && files_.exists(lock_name())) lock();
   if (!saved) {
-    if (const auto earlier = list_rolled_files(); !earlier.empty() && start.port.warn) {
+    const auto earlier = list_rolled_files();
+    if (start.from_savepoint && !earlier.empty()) refuse_rows_before_savepoint(earlier[0]);
+    if (!earlier.empty() && start.port.warn) {
       start.port.warn(
           fmt::format("an earlier run left {} files such as {}. This one removes those that are open, and replaces a "
                       "finished one if it has rows for the same period",
@@ -88,7 +90,7 @@ void RolledFiles::check(const SinkStart& start, std::optional<SavedRolledFiles> 
   complete_until_ = saved->complete_until;
   for (const SavedRolledFile& file : saved->files) {
     // Beside the live job, any file may have been finished since the checkpoint was read.
-    const bool may_be_renamed = file.period < complete_until_ || (start.port.check_only && files_.exists(lock_name()));
+    const bool may_be_renamed = file.period < complete_until_ || start.port.beside_live_job;
     if (may_be_renamed && !files_.exists(open_name(file.period))) continue;
     const OutputMark mark{file.size, file.tail_checksum};
     RegularFileTarget(open_name(file.period), files_, false).check(start_, mark);

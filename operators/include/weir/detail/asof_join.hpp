@@ -26,9 +26,6 @@ struct AsOfRouting {
 /// Both sides are in one entry, so that a left record finds its match with no second lookup.
 template <class Left, class Right>
 struct AsOfRecords {
-  /// Has `KeyedState` prefetch them.
-  static constexpr bool is_read_when_due = true;
-
   /// When the second right record takes over from the first; plus infinity if there is none.
   [[nodiscard]] Time next_takeover() const {
     return rights.size() < 2 ? plus_infinity : rights.first_from(rights.first()->time + Duration{1})->time;
@@ -75,7 +72,7 @@ class AsOfOperator final : public Operator {
   }
 
   AsOfOperator(const AsOfOptions& options, Step& output, OperatorContext& context)
-      : lateness_(options.lateness),
+      : lateness_(context.lateness()),
         quantum_(context.work_quantum()),
         due_{options.within},
         table_(context.state(), due_),
@@ -90,7 +87,7 @@ class AsOfOperator final : public Operator {
 
   bool advance(const Stamp& frontier, Time /*last_time*/) override {
     // No record that is not late can be earlier than this.
-    const Time horizon = std::min(held_back(frontier.watermark, lateness_), never_due - Duration{1});
+    const Time horizon = std::min(lateness_.horizon(frontier.watermark), never_due - Duration{1});
     budget_ = 4 * quantum_;
     const bool done =
         table_.expire(horizon, budget_, [&](const KeyRef<Key>& key, Records& records) { run(key, records, horizon); });
@@ -130,7 +127,7 @@ class AsOfOperator final : public Operator {
     }
   }
 
-  const Duration lateness_;
+  const Lateness lateness_;
   const std::size_t quantum_;
   const AsOfDue due_;
   Table table_;

@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "weir/detail/graph.hpp"
+#include "weir/detail/schema_of.hpp"
 #include "weir/detail/stage.hpp"
+#include "weir/detail/storable.hpp"
 
 namespace weir::detail {
 
@@ -34,6 +36,18 @@ std::size_t add_lookup(Graph& graph, LookupSpec spec, std::optional<std::size_t>
 /// These take ownership of the factory.
 Link add_step(const Link& from, const char* kind, const StepFactory* factory, bool same_type);
 Link add_merge(const Link& first, const Link& second);
+
+void name_stream(const Link& stream, std::string name, Schema schema);
+/// Lets `--tap` name one of an operator's streams. Returns that.
+Link offer_to_taps(Link stream, Schema (*schema)());
+template <class Row>
+Link offer_to_taps(Link stream) {
+  if constexpr (Presentable<Row>) {
+    return offer_to_taps(std::move(stream), schema_of<Row>);
+  } else {
+    return offer_to_taps(std::move(stream), nullptr);
+  }
+}
 
 void add_output(const Link& from, std::string name, Schema schema, const std::vector<std::string>& key,
                 std::shared_ptr<Sink> sink);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <vector>
 
 #include "weir/detail/state/heap_use.hpp"
@@ -39,7 +38,7 @@ class DistinctValues {
     while (first != last) {
       const auto end = first + std::min(at_once, last - first);
       for (auto ahead = first; ahead != end && !slots_.empty(); ++ahead)
-        __builtin_prefetch(&slots_[tag_of(*ahead) & (slots_.size() - 1)]);
+        prefetch(&slots_[tag_of(*ahead) & (slots_.size() - 1)]);
       for (; first != end; ++first) insert(*first);
     }
   }

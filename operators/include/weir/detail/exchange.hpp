@@ -7,8 +7,7 @@
 
 #include "weir/detail/emitter.hpp"
 #include "weir/detail/key_selector.hpp"
-#include "weir/detail/schema_of.hpp"
-#include "weir/detail/storable.hpp"
+#include "weir/detail/record_json.hpp"
 
 namespace weir::detail {
 
@@ -51,10 +50,7 @@ template <class T>
 [[gnu::cold, gnu::noinline]] OriginalRecord original_of(OperatorContext& context, const Batch& batch,
                                                         std::size_t index) {
   OriginalRecord original = context.describe(batch, index);
-  if constexpr (is_storable<T>()) {
-    if (batch.origin == nullptr)
-      append_json_part(part_type_of<T>(), static_cast<const T*>(batch.values) + index, original.json);
-  }
+  if (batch.origin == nullptr) original.json = json_of(static_cast<const T*>(batch.values)[index]);
   return original;
 }
 

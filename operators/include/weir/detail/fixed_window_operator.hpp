@@ -26,8 +26,9 @@ class FixedWindowOperator final : public Operator {
       : spec_(std::move(spec)),
         quantum_(context.work_quantum()),
         resumed_(context.state().resumed()),
+        lateness_(context.lateness()),
         rows_(output, context),
-        slices_(context.state(), spec_.windows.slices(), spec_.options.lateness),
+        slices_(context.state(), spec_.windows.slices(), lateness_),
         early_(spec_, context),
         empty_(context, spec_.windows, spec_.options.emit_empty),
         waiting_(context.state()),
@@ -179,7 +180,7 @@ class FixedWindowOperator final : public Operator {
           slices_.update(item, key, [&](State& state, bool /*is_new*/) { spec_.aggregation.merge(state, added); });
       if (slice.last_close > closed_until_)
         sliding_.amend(slice.start, content, entry, added, windows.start_of(windows.next_end(closed_until_)));
-      straggler.corrects_from = std::max(slice.first_close, windows.next_end(closed_until_ - spec_.options.lateness));
+      straggler.corrects_from = std::max(slice.first_close, windows.next_end(lateness_.horizon(closed_until_)));
     }
     if (!correct(straggler, key, std::min(slice.last_close, closed_until_))) waiting_.add(std::move(straggler));
   }
@@ -211,6 +212,7 @@ class FixedWindowOperator final : public Operator {
   const Spec spec_;
   const std::size_t quantum_;
   const ResumePoint& resumed_;
+  const Lateness lateness_;
   WindowRows<Row> rows_;
   Slices slices_;
   [[no_unique_address]] std::conditional_t<is_live, EarlyRows<Spec>, NoEarlyRows> early_;

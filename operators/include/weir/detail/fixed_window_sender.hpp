@@ -190,7 +190,7 @@ class FixedWindowSender final : public Sender {
     // Only its step has closed, so it counts from the one that was open then.
     if (slice.first_close > meta.stamp.watermark)
       return spec_.send(route_(key.hash), key, record, meta, meta.stamp.watermark);
-    const Time forgotten_until = meta.stamp.watermark - spec_.options.lateness;
+    const Time forgotten_until = context_.lateness().horizon_of_reading(meta.stamp.watermark);
     if (slice.last_close <= forgotten_until)
       return context_.report_late(meta.stamp, original_of<T>(context_, batch, index));
     if (slice.first_close <= forgotten_until) context_.count_partly_late();

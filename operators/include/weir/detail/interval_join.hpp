@@ -81,7 +81,7 @@ class JoinOperator final : public Operator {
   }
 
   JoinOperator(const JoinOptions& options, Step& output, OperatorContext& context)
-      : lateness_(options.lateness),
+      : lateness_(context.lateness()),
         quantum_(context.work_quantum()),
         in_replay_order_(context.is_upserted()),
         left_(context.state(), options.lower, options.upper, keeps_unmatched(options.kind, true)),
@@ -106,7 +106,7 @@ class JoinOperator final : public Operator {
 
   bool advance(const Stamp& frontier, Time /*last_time*/) override {
     // No record that is not late can be earlier than this.
-    const Time horizon = held_back(frontier.watermark, lateness_);
+    const Time horizon = lateness_.horizon(frontier.watermark);
     budget_ = quantum_;
     const bool done =
         waiting_.expire(
@@ -189,8 +189,8 @@ class JoinOperator final : public Operator {
       if (arrivals.first()->time >= watermark) return;
       Arrival arrival = arrivals.take(arrivals.first());
       // What had expired by its turn comes first.
-      expire_unmatched<true>(key, held_back(arrival.time, lateness_));
-      expire_unmatched<false>(key, held_back(arrival.time, lateness_));
+      expire_unmatched<true>(key, lateness_.horizon(arrival.time));
+      expire_unmatched<false>(key, lateness_.horizon(arrival.time));
       join_arrival(key, arrival);
       spend();
     } while (budget_ > 0 && !arrivals.empty());
@@ -265,7 +265,7 @@ class JoinOperator final : public Operator {
     }
   }
 
-  const Duration lateness_;
+  const Lateness lateness_;
   const std::size_t quantum_;
   const bool in_replay_order_;
   Side<Left> left_;

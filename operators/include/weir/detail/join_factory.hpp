@@ -27,7 +27,6 @@ class JoinFactory final : public OperatorFactory {
   [[nodiscard]] StateShapes shapes() const override {
     return {shape_of<typename LeftKeyOf::Key>(), shape_of<typename Join::SavedEntry>(), {}};
   }
-  [[nodiscard]] Duration lag() const override { return options_.lateness; }
 
  private:
   template <class T>
@@ -37,7 +36,7 @@ class JoinFactory final : public OperatorFactory {
   std::unique_ptr<Sender> sender_of(const KeyOf& key_of, bool is_left, std::span<Parcel* const> parcels,
                                     OperatorContext& context) const {
     return std::unique_ptr<Sender>(new RecordSender<T, KeyOf, Routing<T>>(
-        key_of, options_.lateness, Join::template routing_of<T>(options_, is_left, context), parcels, context));
+        key_of, Join::template routing_of<T>(options_, is_left, context), parcels, context));
   }
 
   LeftKeyOf left_key_;

@@ -3,6 +3,7 @@
 // rolling aggregates are this operator with functions of weir's own.
 #pragma once
 
+#include "weir/detail/in_hand.hpp"
 #include "weir/detail/process_state.hpp"
 #include "weir/detail/state/waiting_room.hpp"
 
@@ -24,12 +25,13 @@ class ProcessOperator final : public Operator {
                   std::index_sequence<Index...> /*each output*/)
       : spec_(std::move(spec)),
         context_(context),
+        lateness_(context.lateness()),
         due_{spec_.options.expire_after},
-        resumed_at_(std::clamp(horizon_of(context.state().resumed().highest), earliest_time, latest_time)),
+        resumed_at_(std::clamp(lateness_.horizon(context.state().resumed().highest), earliest_time, latest_time)),
         outputs_(*outputs[Index]...),
         table_(context.state(), due_),
         late_(context.state()),
-        horizon_(horizon_of(context.state().resumed().lowest)) {}
+        horizon_(lateness_.horizon(context.state().resumed().lowest)) {}
 
   bool accept([[maybe_unused]] std::size_t inlet, Parcel& parcel) override {
     if constexpr (Spec::has_second) {
@@ -41,6 +43,7 @@ class ProcessOperator final : public Operator {
 
   bool advance(const Stamp& frontier, Time last_time) override {
     budget_ = 4 * context_.work_quantum();
+    in_hand_ = &in_hand();
     const bool done = late_.advance(
         frontier, budget_, [&](Time watermark) { return run_until(watermark, last_time); },
         [&](Late&& late) { handle_late(late); });
@@ -55,8 +58,6 @@ class ProcessOperator final : public Operator {
     std::uint64_t identity = 0;
   };
 
-  [[nodiscard]] Time horizon_of(Time watermark) const { return held_back(watermark, spec_.options.lateness); }
-
   template <std::size_t Inlet, class Pending>
   bool hold(Parcel& erased, Pending Entry::* pending) {
     auto& parcel = static_cast<typename ProcessRouting<Spec, Inlet>::Parcel&>(erased);
@@ -68,7 +69,7 @@ class ProcessOperator final : public Operator {
   }
 
   bool run_until(Time watermark, Time last_time) {
-    horizon_ = std::max(horizon_, horizon_of(watermark));
+    horizon_ = std::max(horizon_, lateness_.horizon(watermark));
     // Else a timer that always sets another would keep the job from ending.
     last_timer_ = horizon_ == plus_infinity ? last_time : plus_infinity;
     return table_.expire(horizon_, budget_, [&](const KeyRef<Key>& key, Entry& entry) { run(key, entry, {}); });
@@ -106,18 +107,29 @@ class ProcessOperator final : public Operator {
     // An overdue timer may fire many times at one instant, so the call before it tells its rows apart.
     last = {std::max(last.time, time), absorb_key(time <= last.time ? last.identity : key.hash, time)};
     auto context = context_of(entry, derived_meta(last.time, last.identity), last_timer_);
+    in_hand_->note(&context.meta_);
     spec_.on_timer(context);
+    in_hand_->note(nullptr);
   }
 
   template <std::size_t Inlet, class Pending>
   void hand_over(Entry& entry, Pending& pending, LastCall& last) {
     const auto held = pending.take(pending.first());
-    if constexpr (Packed<typename Spec::template Input<Inlet>::Record>) {
-      pending.prefetch_item(0);
-      pending.prefetch_item(2);
-    }
     auto context = begin_record(entry, held.time, held.place, last);
-    std::get<Inlet>(spec_.inputs).on_record(held.record.get(std::get<Inlet>(records_)), context);
+    call(std::get<Inlet>(spec_.inputs).on_record, held.record.get(std::get<Inlet>(records_)), context);
+  }
+
+  /// What the function has emitted and changed before it declares the record bad stays so.
+  template <class Function, class T>
+  void call(const Function& function, const T& record, typename Spec::KeyContext& context) {
+    in_hand_->note(&context.meta_);
+    try {
+      function(record, context);
+    } catch (...) {
+      in_hand_->note(nullptr);
+      if (!reject_record(context.meta_, nullptr, json_of(record))) throw;
+    }
+    in_hand_->note(nullptr);
   }
 
   /// All keys have been run up to the watermark that the record was read under. Its rows get the horizon's time, the
@@ -130,9 +142,9 @@ class ProcessOperator final : public Operator {
         LastCall last;
         try {
           auto context = begin_record(entry, std::min(horizon_, latest_time), late.stamp.place, last);
-          if (late.item.first) spec_.on_late.template of_input<0>()(*std::as_const(late.item.first), context);
+          if (late.item.first) call(spec_.on_late.template of_input<0>(), *late.item.first, context);
           if constexpr (Spec::has_second) {
-            if (late.item.second) spec_.on_late.template of_input<1>()(*std::as_const(late.item.second), context);
+            if (late.item.second) call(spec_.on_late.template of_input<1>(), *late.item.second, context);
           }
         } catch (...) {
           fail_at(last.time);
@@ -141,8 +153,8 @@ class ProcessOperator final : public Operator {
       });
     } else {
       OriginalRecord original{"a record that waited for an on_late function, which the job no longer has", {}};
-      if (late.item.first) append_json_part(part_type_of<typename Spec::First>(), &*late.item.first, original.json);
-      if (late.item.second) append_json_part(part_type_of<typename Spec::Second>(), &*late.item.second, original.json);
+      if (late.item.first) original.json = json_of(*late.item.first);
+      if (late.item.second) original.json = json_of(*late.item.second);
       context_.report_late(late.stamp, std::move(original));
     }
   }
@@ -159,6 +171,7 @@ class ProcessOperator final : public Operator {
 
   const Spec spec_;
   OperatorContext& context_;
+  const Lateness lateness_;
   const ProcessDue due_;
   /// Stands in for a key's last record where the checkpoint does not say when that was.
   const Time resumed_at_;
@@ -174,6 +187,7 @@ class ProcessOperator final : public Operator {
   Time horizon_;
   Time last_timer_ = plus_infinity;
   std::size_t budget_ = 0;
+  InHand* in_hand_ = nullptr;
 };
 
 template <class Spec>
@@ -197,7 +211,6 @@ class ProcessFactory final : public OperatorFactory {
             shape_of<typename Process::SavedTransient>()};
   }
   [[nodiscard]] std::size_t output_count() const override { return outputs_count; }
-  [[nodiscard]] Duration lag() const override { return spec_.options.lateness; }
 
  private:
   using Process = ProcessOperator<Spec>;
@@ -209,7 +222,7 @@ class ProcessFactory final : public OperatorFactory {
     using Input = typename Spec::template Input<Inlet>;
     return std::unique_ptr<Sender>(
         new RecordSender<typename Input::Record, typename Input::KeyOf, ProcessRouting<Spec, Inlet>>(
-            std::get<Inlet>(spec_.inputs).key_of, spec_.options.lateness, {}, parcels, context));
+            std::get<Inlet>(spec_.inputs).key_of, {}, parcels, context));
   }
 
   Spec spec_;

@@ -30,8 +30,6 @@ struct StateSlot {
 template <class State, class First, class Second>
 struct KeyProcess {
   static constexpr bool has_second = !std::is_same_v<Second, NoInput>;
-  /// Has `KeyedState` prefetch its waiting records.
-  static constexpr bool is_read_when_due = true;
 
   [[nodiscard]] Time next_record() const {
     if constexpr (has_second) return std::min(first_time(pending), first_time(second_pending));

@@ -23,13 +23,17 @@ struct SentRecord {
 template <class T, class KeyOf, class Routing>
 class RecordSender final : public Sender {
  public:
-  RecordSender(KeyOf key_of, Duration lateness, Routing routing, std::span<Parcel* const> parcels,
-               OperatorContext& context)
-      : key_of_(std::move(key_of)), lateness_(lateness), routing_(routing), route_(parcels), context_(context) {}
+  RecordSender(KeyOf key_of, Routing routing, std::span<Parcel* const> parcels, OperatorContext& context)
+      : key_of_(std::move(key_of)),
+        lateness_(context.lateness()),
+        routing_(routing),
+        route_(parcels),
+        context_(context) {}
 
   [[gnu::flatten]] void push(const Batch& batch) override {
     for_each_record<T>(batch, [&](const T& record, const Meta& meta, [[maybe_unused]] std::size_t index) {
-      if (meta.time + lateness_ < meta.stamp.watermark) [[unlikely]] {
+      if (meta.time < meta.stamp.watermark && meta.time < lateness_.horizon_of_reading(meta.stamp.watermark))
+          [[unlikely]] {
         if constexpr (requires { requires Routing::sends_late; }) {
           const auto key = slot_.fill(key_of_, record);
           return routing_.send_late(route_, slot_.key(key_of_, record), key, record, meta);
@@ -44,7 +48,7 @@ class RecordSender final : public Sender {
 
  private:
   const KeyOf key_of_;
-  const Duration lateness_;
+  const Lateness lateness_;
   const Routing routing_;
   Router<typename Routing::Parcel> route_;
   OperatorContext& context_;

@@ -22,7 +22,7 @@ class SessionSender final : public Sender {
       }
       auto& straggler = spec_.send_straggler(route_(key.hash), key, record, meta);
       // Only the key's owner can tell whether a kept session saves it, and by then the input is out of reach.
-      if (meta.time + spec_.windows.gap + spec_.options.lateness <= meta.stamp.watermark)
+      if (meta.time + spec_.windows.gap <= context_.lateness().horizon_of_reading(meta.stamp.watermark))
         straggler.original = original_of<T>(context_, batch, index);
     });
   }
@@ -61,7 +61,7 @@ class SessionOperator final : public Operator {
       const Time closed = std::max(owner.closing_until_, owner.resumed_.of_key(key_hash));
       if (first->time > closed) return first->time;
       const Open* const open = sessions.first_from(closed + tick);
-      return std::min(first->time + owner.spec_.options.lateness, open != nullptr ? open->time : plus_infinity);
+      return std::min(owner.lateness_.reaches(first->time), open != nullptr ? open->time : plus_infinity);
     }
 
     const SessionOperator& owner;
@@ -76,6 +76,7 @@ class SessionOperator final : public Operator {
       : spec_(std::move(spec)),
         context_(context),
         resumed_(context.state().resumed()),
+        lateness_(context.lateness()),
         rows_(output, context),
         table_(context.state(), {*this}),
         waiting_(context.state()),
@@ -101,7 +102,7 @@ class SessionOperator final : public Operator {
 
   /// A session that has been emitted and is still kept looks like one that has not, but for the watermark.
   [[nodiscard]] std::optional<Time> resume_point() const override {
-    const bool keeps_none = spec_.options.lateness == Duration{} || closing_until_ == plus_infinity;
+    const bool keeps_none = lateness_.is_none_after(closed_until_) || closing_until_ == plus_infinity;
     return keeps_none || closing_until_ == closed_until_ ? std::optional(closed_until_) : std::nullopt;
   }
 
@@ -123,13 +124,13 @@ class SessionOperator final : public Operator {
   bool close_until(Time watermark) {
     if (watermark <= closed_until_) return true;
     closing_until_ = watermark;
+    const Time horizon = lateness_.horizon(watermark);
     const bool done = table_.expire(watermark, budget_, [&](const KeyRef<Key>& key, Sessions& sessions) {
       const Time closed = std::max(closed_until_, resumed_.of_key(key.hash));
       sessions.visit(closed + tick, watermark, [&](const Open& session) {
         rows_.add_result(key.view, session.start, session.time, spec_.aggregation.result(session.state));
       });
-      while (!sessions.empty() && sessions.first()->time + spec_.options.lateness <= watermark)
-        sessions.take(sessions.first());
+      while (!sessions.empty() && sessions.first()->time <= horizon) sessions.take(sessions.first());
     });
     if (done) closed_until_ = watermark;
     return done;
@@ -149,7 +150,7 @@ class SessionOperator final : public Operator {
     table_.update(key, [&](Sessions& sessions) {
       const Open* const first = sessions.first_from(time + tick);
       const bool overlaps = first != nullptr && first->start < end;
-      if (!overlaps && end + spec_.options.lateness <= closed_until_)
+      if (!overlaps && end <= lateness_.horizon(closed_until_))
         return context_.report_late(straggler.stamp, std::move(straggler.original));
       const bool bounds_change = overlaps && (time < first->start || end > first->time);
       for (const Open* old = first; bounds_change && old != nullptr && old->start < end;
@@ -164,6 +165,7 @@ class SessionOperator final : public Operator {
   const Spec spec_;
   OperatorContext& context_;
   const ResumePoint& resumed_;
+  const Lateness lateness_;
   WindowRows<Row> rows_;
   Table table_;
   WaitingRoom<Late> waiting_;

@@ -67,8 +67,11 @@ class SettledOperator final : public Operator {
  public:
   using SavedEntry = SavedEntryOf<Table>;
 
-  SettledOperator(Duration lateness, Step& output, OperatorContext& context)
-      : lateness_(lateness), quantum_(context.work_quantum()), rows_(output, context), table_(context.state(), {}) {}
+  SettledOperator(Step& output, OperatorContext& context)
+      : lateness_(context.lateness()),
+        quantum_(context.work_quantum()),
+        rows_(output, context),
+        table_(context.state(), {}) {}
 
   bool accept(std::size_t /*inlet*/, Parcel& parcel) override {
     update_each(table_, static_cast<SettledParcel<Row>&>(parcel), [&](SentWindow<Row>& sent, Windows& windows) {
@@ -82,19 +85,19 @@ class SettledOperator final : public Operator {
 
   bool advance(const Stamp& frontier, Time /*last_time*/) override {
     std::size_t budget = quantum_;
+    const Time horizon = lateness_.horizon(frontier.watermark);
     // A key that has more to give is called again.
-    const bool done =
-        table_.expire(held_back(frontier.watermark, lateness_), budget, [&](const KeyRef<Key>& key, Windows& windows) {
-          if (windows.first()->time > held_back(frontier.watermark, lateness_)) return;
-          Kept kept = windows.take(windows.first());
-          rows_.add_result(key.view, kept.start, kept.time, std::move(kept.value));
-        });
+    const bool done = table_.expire(horizon, budget, [&](const KeyRef<Key>& key, Windows& windows) {
+      if (windows.first()->time > horizon) return;
+      Kept kept = windows.take(windows.first());
+      rows_.add_result(key.view, kept.start, kept.time, std::move(kept.value));
+    });
     rows_.flush();
     return done;
   }
 
  private:
-  const Duration lateness_;
+  const Lateness lateness_;
   const std::size_t quantum_;
   WindowRows<Row> rows_;
   Table table_;
@@ -103,8 +106,6 @@ class SettledOperator final : public Operator {
 template <class Row>
 class SettledFactory final : public OperatorFactory {
  public:
-  explicit SettledFactory(Duration lateness) : lateness_(lateness) {}
-
   [[nodiscard]] std::unique_ptr<Parcel> make_parcel(std::size_t /*inlet*/) const override {
     return std::unique_ptr<Parcel>(new SettledParcel<Row>());
   }
@@ -113,15 +114,11 @@ class SettledFactory final : public OperatorFactory {
     return std::unique_ptr<Sender>(new SettledSender<Row>(parcels));
   }
   std::unique_ptr<Operator> make_operator(std::span<Step* const> outputs, OperatorContext& context) const override {
-    return std::unique_ptr<Operator>(new SettledOperator<Row>(lateness_, *outputs[0], context));
+    return std::unique_ptr<Operator>(new SettledOperator<Row>(*outputs[0], context));
   }
   [[nodiscard]] StateShapes shapes() const override {
     return {shape_of<decltype(Row::key)>(), shape_of<typename SettledOperator<Row>::SavedEntry>(), {}};
   }
-  [[nodiscard]] Duration lag() const override { return lateness_; }
-
- private:
-  Duration lateness_;
 };
 
 }  // namespace weir::detail

@@ -4,6 +4,8 @@
 #include <functional>
 
 #include "weir/detail/emitter.hpp"
+#include "weir/detail/in_hand.hpp"
+#include "weir/detail/record_json.hpp"
 
 namespace weir {
 
@@ -27,37 +29,55 @@ class Emit {
 
 namespace detail {
 
-template <class T, class Result, class Function>
+/// Calls `handle(record, index)` from the record `first` on. Returns the index of the one that it rejected, or else the
+/// batch's size. Any other exception names the record's place.
+template <class T, class Handle>
+std::size_t handle_until_rejected(const Batch& batch, std::size_t first, Handle handle) {
+  const T* const records = static_cast<const T*>(batch.values);
+  const std::size_t size = batch.size;
+  InHand& hand = in_hand();
+  std::size_t index = first;
+  try {
+    for (; index < size; ++index) {
+      hand.note(index);
+      handle(records[index], index);
+    }
+  } catch (...) {
+    std::string json;
+    if constexpr (Presentable<T>) json = json_of(records[index]);
+    if (!reject_record(batch.meta()[index], batch.origin, std::move(json))) fail_at(batch, index);
+  }
+  return index;
+}
+
+template <class T, class Handle>
+void handle_all_but_rejected(const Batch& batch, Handle handle) {
+  for (std::size_t next = 0; next < batch.size; ++next) next = handle_until_rejected<T>(batch, next, handle);
+}
+
+/// `Timed`: the function is also given the record's event time.
+template <class T, class Result, class Function, bool Timed = false>
 class MapStep final : public Step {
  public:
   MapStep(Function function, Step& next) : function_(std::move(function)), next_(next) {}
 
   void push(const Batch& batch) override {
-    for_each_record<T>(batch, [&](const T& record, std::size_t) {
-      results_.add([&]() -> decltype(auto) { return std::invoke(function_, record); });
-    });
-    next_.push({results_.data(), batch.stamped, batch.size, batch.origin});
-    results_.clear();
-  }
-
- private:
-  const Function function_;
-  Step& next_;
-  BatchBuffer<Result> results_;
-};
-
-/// A map whose function is also given the record's event time.
-template <class T, class Result, class Function>
-class TimedMapStep final : public Step {
- public:
-  TimedMapStep(Function function, Step& next) : function_(std::move(function)), next_(next) {}
-
-  void push(const Batch& batch) override {
-    for_each_record<T>(batch, [&](const T& record, const Meta& meta, std::size_t) {
-      results_.add([&]() -> decltype(auto) { return function_(record, meta.time); });
-    });
-    next_.push({results_.data(), batch.stamped, batch.size, batch.origin});
-    results_.clear();
+    [[maybe_unused]] const Meta* const meta = Timed ? batch.meta() : nullptr;
+    for (std::size_t first = 0, end = 0; first < batch.size; first = end + 1) {
+      end = handle_until_rejected<T>(batch, first, [&](const T& record, [[maybe_unused]] std::size_t index) {
+        results_.add([&]() -> decltype(auto) {
+          if constexpr (Timed) {
+            return function_(record, meta[index].time);
+          } else {
+            return std::invoke(function_, record);
+          }
+        });
+      });
+      const bool is_whole = end - first == batch.size;
+      if (end > first)
+        next_.push({results_.data(), is_whole ? batch.stamped : batch.meta() + first, end - first, batch.origin});
+      results_.clear();
+    }
   }
 
  private:
@@ -74,7 +94,7 @@ class FilterStep final : public Step {
   void push(const Batch& batch) override {
     std::array<std::uint16_t, batch_capacity> chosen;
     std::size_t count = 0;
-    for_each_record<T>(batch, [&](const T& record, std::size_t index) {
+    handle_all_but_rejected<T>(batch, [&](const T& record, std::size_t index) {
       chosen[count] = static_cast<std::uint16_t>(index);
       count += static_cast<bool>(std::invoke(predicate_, record)) ? 1 : 0;
     });
@@ -105,8 +125,9 @@ class FlatMapStep final : public Step {
 
   void push(const Batch& batch) override {
     results_.set_origin(batch.origin);
-    for_each_record<T>(batch, [&](const T& record, const Meta& meta, std::size_t) {
-      Emit<Result> emit(results_, meta);
+    const Meta* const meta = batch.meta();
+    handle_all_but_rejected<T>(batch, [&](const T& record, std::size_t index) {
+      Emit<Result> emit(results_, meta[index]);
       function_(record, emit);
     });
     results_.flush();

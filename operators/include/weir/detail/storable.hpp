@@ -25,4 +25,9 @@ constexpr bool is_storable() {
   }
 }
 
+/// A type that a job has not asked to store may be anything, so only these are shown in taps and as bad records.
+template <class T>
+concept Presentable = (RecordType<T> || FixedWidth<T> || std::is_same_v<T, std::string>) &&
+                      std::is_default_constructible_v<T> && is_storable<T>();
+
 }  // namespace weir::detail

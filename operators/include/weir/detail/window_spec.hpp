@@ -137,7 +137,7 @@ class WindowFactory final : public OperatorFactory {
     return {shape_of<typename Spec::Key>(), shape_of<typename OperatorKind::SavedEntry>(),
             shape_of<typename OperatorKind::SavedTransient>()};
   }
-  [[nodiscard]] Duration correction_span() const override { return spec_.options.lateness; }
+  [[nodiscard]] bool corrects() const override { return true; }
 
  private:
   Spec spec_;

@@ -15,6 +15,7 @@
 
 namespace weir::detail {
 
+class JobLog;
 class LookupSource;
 class LookupType;
 class OperatorFactory;
@@ -46,8 +47,17 @@ struct Node {
   std::size_t index = 0;
   std::shared_ptr<const StepFactory> step;
   std::shared_ptr<const OperatorFactory> stateful;
-  /// What a restart may not change.
+  /// What a restart may not change, apart from the one called `lateness`.
   Settings settings;
+  Duration lateness{};
+};
+
+/// A stream that `--tap` can name: an operator's, or one that the job has named.
+struct NamedStream {
+  std::string name;
+  StreamId id;
+  /// Null if its type has no WEIR_RECORD.
+  std::shared_ptr<const Schema> schema;
 };
 
 struct InputSpec {
@@ -83,10 +93,10 @@ struct LookupSpec {
   std::optional<bool> skip_bad_rows{};
 };
 
-/// Every job has one output of each kind but the first.
-enum class OutputKind : std::uint8_t { rows, late, rejected };
+/// Every job has one `late` and one `rejected` output. A `tap` is added by the command line, and is in no checkpoint.
+enum class OutputKind : std::uint8_t { rows, late, rejected, tap };
 
-/// The name of a job's one output of that kind; empty for `rows`.
+/// The name of a job's one output of that kind; empty for the other kinds.
 constexpr const char* output_name(OutputKind kind) {
   return kind == OutputKind::late ? "late" : kind == OutputKind::rejected ? "rejected" : "";
 }
@@ -125,10 +135,13 @@ struct Graph {
   std::vector<Node> nodes;
   std::vector<InputSpec> inputs;
   std::vector<LookupSpec> lookups;
-  /// The job's own in the order declared, then `late` and `rejected`, which have no node.
+  /// The job's own in the order declared, then `late` and `rejected`, which have no node, and then any taps.
   std::vector<OutputSpec> outputs;
+  /// All but the inputs'.
+  std::vector<NamedStream> streams;
   std::vector<ParamSpec> params;
   std::vector<std::shared_ptr<CustomMetric>> metrics;
+  std::vector<std::shared_ptr<JobLog>> logs;
   /// What is odd about the job, though it can run.
   std::vector<std::string> warnings;
   /// The parameters' values as the user wrote them. Set before the job is built.

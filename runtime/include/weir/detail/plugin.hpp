@@ -20,7 +20,7 @@ namespace weir::detail {
 struct Graph;
 
 /// Raise it with any change to a type or an inline function under `include/weir`.
-inline constexpr std::uint32_t abi_version = 4;
+inline constexpr std::uint32_t abi_version = 5;
 
 struct PluginInfo {
   std::uint32_t abi_version;

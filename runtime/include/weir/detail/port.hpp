@@ -36,8 +36,10 @@ struct Port {
   Shard shard;
   bool recount = false;
   bool checkpointed = false;
-  /// `--check`: the live job may be running, so nothing may be changed, locked or fenced.
+  /// `--check`: nothing may be changed, locked or fenced.
   bool check_only = false;
+  /// It is only checked, and the job is running now, so an output may rightly be ahead of the checkpoint.
+  bool beside_live_job = false;
   /// Shows a warning to the user.
   std::function<void(const std::string&)> warn;
   /// Sinks: counts a failed attempt to commit that will be retried.

@@ -48,7 +48,13 @@ struct SinkStart {
   std::optional<SinkResume> resume;
   /// `--replace`: only rows of this span arrive. A table swaps them for its own at `close(true)`, in one transaction.
   std::optional<TimeSpan> replace;
+  /// A fresh start that takes its state from a savepoint. It must not replace rows that came before that.
+  bool from_savepoint = false;
 };
+
+/// Ends the refusal of an output that holds rows which the checkpoint does not know of.
+inline constexpr const char* how_to_go_back =
+    ". To go back to an earlier state, start from a savepoint with --from and a new checkpoint directory";
 
 /// The order of calls is `check`, `open`, any number of `commit`, `close`; after a failure, only the destructor.
 /// All but `encode` are called by one thread at a time, never a worker, and may wait. Each output has a thread of its

@@ -24,7 +24,7 @@ class RecordBuffer {
   virtual std::byte* reserve(std::size_t count) = 0;
 };
 
-struct BadRecord {
+struct RejectedRecord {
   /// `a.csv:17`, or `topic[3]@120`.
   std::string where;
   /// The field, the text found and what was expected.
@@ -40,7 +40,7 @@ struct Decoded {
   RecordBuffer& records;
   /// How many good records are at the start of `records`.
   std::size_t count = 0;
-  std::vector<BadRecord> bad;
+  std::vector<RejectedRecord> bad;
   /// Empty, or for each good record the time that the transport stamped on it, for `max_future`.
   std::vector<Time> sent_at;
   /// How many more were read, and are of no use to the job.

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "weir/detail/codec.hpp"
+#include "weir/detail/lateness.hpp"
 #include "weir/detail/stamp.hpp"
 #include "weir/detail/state/operator_state.hpp"
 
@@ -27,6 +28,7 @@ class Origin {
  public:
   virtual ~Origin() = default;
   virtual std::string where(const Place& place) = 0;
+  virtual std::string text(const Place& place) = 0;
   virtual std::string original_json(const Place& place) = 0;
   /// The `Meta` of each record of the batch in hand.
   virtual const Meta* stamp_records() = 0;
@@ -85,6 +87,7 @@ class OperatorContext {
   virtual ~OperatorContext() = default;
   /// It outlives the operator. Senders use only its memory.
   virtual OperatorState& state() = 0;
+  [[nodiscard]] virtual const Lateness& lateness() const = 0;
   /// How many rows, or keys, an operator handles before it lets its worker do something else.
   [[nodiscard]] virtual std::size_t work_quantum() const = 0;
   /// The bytes that a sender may hold to save work.
@@ -152,10 +155,9 @@ class OperatorFactory {
   virtual std::unique_ptr<Operator> make_operator(std::span<Step* const> outputs, OperatorContext& context) const = 0;
   [[nodiscard]] virtual StateShapes shapes() const = 0;
   [[nodiscard]] virtual std::size_t output_count() const { return 1; }
-  /// How far the watermark that it passes on is behind its own.
-  [[nodiscard]] virtual Duration lag() const { return {}; }
-  /// How far behind that its corrections may be.
-  [[nodiscard]] virtual Duration correction_span() const { return {}; }
+  /// Whether it emits up to its watermark and corrects those rows within its lateness, as a window does. Any other
+  /// operator passes on its horizon as the watermark.
+  [[nodiscard]] virtual bool corrects() const { return false; }
 };
 
 }  // namespace weir::detail

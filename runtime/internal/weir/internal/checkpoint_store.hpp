@@ -53,7 +53,15 @@ class CheckpointStore {
     read_only,
     /// Makes the directory if need be, and throws if another process holds it. Removes nothing before `publish`.
     exclusive,
+    /// As `read_only`, and throws unless the folder holds a whole savepoint.
+    read_savepoint,
+    /// As `exclusive`, and throws unless the folder is new or empty.
+    write_savepoint,
   };
+
+  static bool holds_savepoint(FileSystem& files, const std::string& directory);
+  /// Whether a job holds the directory now.
+  static bool is_in_use(FileSystem& files, const std::string& directory);
 
   /// Throws if the manifest is damaged, of a later version, or lost while there are signs that one was published.
   CheckpointStore(FileSystem& files, std::string directory, Access access);

@@ -31,6 +31,8 @@ class Execution {
   /// For a caller that steps the tasks itself: they exist after `start`, and `finish` follows once all are done.
   [[nodiscard]] std::span<TaskLoop* const> loops() const;
   void finish();
+  /// The next checkpoint begins now, if anything has changed since the last.
+  void request_checkpoint();
 
   /// The rest may be called from any thread at any time, and take no lock that a worker waits for.
   /// Takes a last checkpoint if there is a directory, leaves open windows open, and lets `run` return.

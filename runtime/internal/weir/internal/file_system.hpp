@@ -39,6 +39,8 @@ class File {
   /// For a file that is open for writing. False if another `File` holds the lock, in any process and, over NFS, on any
   /// host. It is held until this one is closed, and hinders nobody who does not ask for it.
   [[nodiscard]] virtual bool try_lock() = 0;
+  /// Whether another `File` holds that lock. It takes none.
+  [[nodiscard]] virtual bool is_locked() const = 0;
 };
 
 enum class OpenMode : std::uint8_t {

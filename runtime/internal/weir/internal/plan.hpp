@@ -20,6 +20,9 @@ Graph build_graph(const JobDefinition& job, Settings arguments);
 /// For `weir explain`: as much of the graph as can be built though required parameters are missing.
 Graph sketch_graph(const JobDefinition& job, Settings arguments);
 
+/// Adds an output for the stream that `--tap` names, and returns its name. Throws UsageError, listing the streams.
+std::string add_tap(Graph& graph, const std::string& stream);
+
 /// The options of an input that the runtime applies itself. Each is unset unless the user gave it; `off` is
 /// `Duration::max()`.
 struct InputTuning {
@@ -54,6 +57,14 @@ struct Plan {
   /// Each stage has one on every worker.
   [[nodiscard]] std::size_t lanes() const { return workers; }
   [[nodiscard]] bool checkpointed() const { return !checkpoint_dir.empty(); }
+  /// Whether the output's rows wait for checkpoints, and are kept in them.
+  [[nodiscard]] bool checkpointed(const OutputSpec& output) const {
+    return checkpointed() && output.kind != OutputKind::tap;
+  }
+  /// Where the `rejected` output is not bound.
+  [[nodiscard]] bool skips_bad_records(std::size_t input) const {
+    return tuning[input].skip_bad_records.value_or(graph.inputs[input].source->traits().live);
+  }
 
   /// Every input and lookup table has its `source`. An output with no `sink` drops its rows.
   Graph graph;
@@ -66,8 +77,13 @@ struct Plan {
   bool pin_workers = false;
   std::string checkpoint_dir;
   Duration checkpoint_every = std::chrono::seconds{1};
-  /// Operators whose saved state is thrown away on purpose.
+  /// The savepoint to start from, unless the directory has a checkpoint that came from it.
+  std::string from;
+  /// The values of the flags of these names.
   std::vector<std::string> drop_state;
+  Settings rename_state;
+  /// Any exception from a stateless step or a time function makes its record a bad one.
+  bool reject_exceptions = false;
   bool recount = false;
   std::optional<TimeSpan> replace;
   Shard shard;
@@ -80,6 +96,8 @@ struct Plan {
   Sizes sizes;
   /// Called from any thread. By default warnings go to standard error.
   std::function<void(const std::string&)> warn;
+  /// The same for the lines of the job's logs, which need no prefix.
+  std::function<void(const std::string&)> log;
   FileSystem* files = &system_files();
   const Clock* clock = &system_clock();
 };

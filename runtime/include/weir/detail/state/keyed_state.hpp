@@ -255,7 +255,7 @@ class KeyedState final : public StatePart, KeyTable<K, Timed<V>> {
     if (later.size() <= 2 * distance) return;
     prefetch_entry(later[2 * distance].entry);
     prefetch_slot((*this)[later[distance].entry].key.hash());
-    if constexpr (Packed<K> || requires { V::is_read_when_due; }) {
+    if constexpr (Packed<K>) {
       prefetch_held<1>(later[distance].entry);
       prefetch_held<2>(later[distance / 2].entry);
     }

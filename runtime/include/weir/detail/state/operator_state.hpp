@@ -83,6 +83,8 @@ class StatePart {
   [[nodiscard]] virtual std::size_t entries() const { return 0; }
   /// Added, changed or erased since the last barrier.
   [[nodiscard]] virtual std::size_t changed_entries() const { return 0; }
+  /// For a part that forgets by time, and does not erase in the checkpoint: saved entries from before this are gone.
+  [[nodiscard]] virtual Time kept_from() const { return minus_infinity; }
   /// At a barrier. The checkpoint gets every entry, or those that changed, as they are now.
   virtual void begin_save(bool everything) = 0;
   /// Each of these two writes until the writer is full, and returns whether its share is all written. The operator
@@ -148,6 +150,8 @@ class OperatorState {
 
   [[nodiscard]] std::size_t entries() const;
   [[nodiscard]] std::size_t changed_entries() const;
+  /// One for each lasting part.
+  [[nodiscard]] std::vector<Time> kept_from() const;
   /// As those of `StatePart`. Transient parts are written at once.
   void begin_save(bool everything);
   bool save_some();

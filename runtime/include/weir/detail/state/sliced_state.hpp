@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 
+#include "weir/detail/lateness.hpp"
 #include "weir/detail/state/change_flags.hpp"
 #include "weir/detail/state/key_table.hpp"
 #include "weir/detail/state/operator_state.hpp"
@@ -61,6 +62,7 @@ class SliceMap {
 
   /// By each slice's start.
   Items& items() { return items_; }
+  [[nodiscard]] Time first_start() const { return items_.empty() ? plus_infinity : items_.begin()->first; }
   [[nodiscard]] Item* oldest() { return items_.empty() ? nullptr : &items_.begin()->second; }
   [[nodiscard]] const Slicing& slicing() const { return slicing_; }
 
@@ -109,7 +111,7 @@ struct SliceEntry {
 };
 
 /// A value for each key and slice. `Derived` is what the operator works out from a slice, and is never saved.
-/// A checkpoint does not erase slices: the watermark and `kept_for` say which are gone.
+/// A checkpoint does not erase slices: the watermark and the lateness say which are gone.
 template <class K, class V, class Derived>
 class SlicedState final : public StatePart {
  public:
@@ -144,11 +146,11 @@ class SlicedState final : public StatePart {
   using Item = typename SliceMap<Content>::Item;
   using Items = typename SliceMap<Content>::Items;
 
-  /// A slice is kept for `kept_for` after its last window has closed.
-  SlicedState(OperatorState& state, Slicing slicing, Duration kept_for)
+  /// A slice is kept until the horizon reaches the end of its last window.
+  SlicedState(OperatorState& state, Slicing slicing, Lateness lateness)
       : StatePart(state, Lifetime::lasting),
         resumed_(state.resumed()),
-        kept_for_(kept_for),
+        lateness_(std::move(lateness)),
         tracks_changes_(state.is_saved()),
         slices_(std::move(slicing), state.memory()),
         changed_slices_(state.memory()),
@@ -186,6 +188,7 @@ class SlicedState final : public StatePart {
 
   [[nodiscard]] std::size_t entries() const override { return entries_; }
   [[nodiscard]] std::size_t changed_entries() const override { return changed_; }
+  [[nodiscard]] Time kept_from() const override { return slices_.first_start(); }
 
   void begin_save(bool everything) override {
     const auto owe = [&](Item& item) {
@@ -228,7 +231,7 @@ class SlicedState final : public StatePart {
 
  private:
   [[nodiscard]] bool is_forgotten(const Slice& slice, Time watermark) const {
-    return slice.last_close + kept_for_ <= watermark;
+    return slice.last_close <= lateness_.horizon(watermark);
   }
 
   void before_change(Item& item, std::uint32_t entry, bool is_new) {
@@ -248,7 +251,7 @@ class SlicedState final : public StatePart {
   }
 
   const ResumePoint& resumed_;
-  const Duration kept_for_;
+  const Lateness lateness_;
   const bool tracks_changes_;
   SliceMap<Content> slices_;
   std::size_t entries_ = 0;

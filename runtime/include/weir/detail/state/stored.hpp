@@ -124,11 +124,6 @@ class Stored<T> {
     if constexpr (Depth == 1) {
       detail::prefetch(block_);
       detail::prefetch(reinterpret_cast<std::uintptr_t>(block_) + 64);
-      // Its size is not known without a miss, but a type with many strings is likely to be long.
-      if constexpr (sizeof(T) > 96) {
-        detail::prefetch(reinterpret_cast<std::uintptr_t>(block_) + 128);
-        detail::prefetch(reinterpret_cast<std::uintptr_t>(block_) + 192);
-      }
     }
   }
   void copy_to(T& target) const {

@@ -174,15 +174,6 @@ class Timeline {
     if constexpr (Depth == 2) prefetch_held<1>(few()[count_ - 1]);
   }
 
-  /// For items that are about to be taken from the front: what the one at that index holds, if there is one.
-  void prefetch_item(std::size_t index) const {
-    if (index < count_) {
-      prefetch_held<1>(few()[index]);
-    } else if (room_ == in_tree && index < tree().items.size()) {
-      prefetch_held<1>(*std::next(tree().items.begin(), static_cast<std::ptrdiff_t>(index)));
-    }
-  }
-
   void for_each_held(HeapWalk& walk) const {
     if (walk.enters(size())) visit(minus_infinity, plus_infinity, std::ref(walk));
   }
