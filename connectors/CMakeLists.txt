@@ -34,7 +34,9 @@ weir_add_connector(files LIBRARIES simdjson::simdjson FastFloat::fast_float absl
 weir_add_connector(schemas LIBRARIES FastFloat::fast_float absl::time nlohmann_json::nlohmann_json Boost::headers
                    SETUP registry_client schema_cache)
 weir_add_connector(kafka LIBRARIES PkgConfig::rdkafka PkgConfig::xxhash FastFloat::fast_float Boost::headers
-                   SETUP access client kafka_connector read_back scan settings source topic topic_monitor)
+                   SETUP access client kafka_connector read_back scan settings source topic topic_monitor
+                         cluster/cluster cluster/follower cluster/group cluster/notices cluster/shard_log
+                         cluster/trimmer)
 weir_add_connector(sql LIBRARIES SQLite::SQLite3 PkgConfig::pq PkgConfig::xxhash Boost::headers
                    SETUP address commit_log postgres_catalog postgres_connection postgres_rights postgres_statements
                          spool sql_connectors table_definition table_fit table_sink)

@@ -17,6 +17,8 @@ std::shared_ptr<detail::CustomMetric> add_metric(detail::Graph& graph, std::stri
   if (std::ranges::count(graph.metrics, name, &detail::CustomMetric::name) > 0) {
     throw UsageError(fmt::format("there are two metrics named '{}'", name));
   }
+  const auto shared = std::ranges::find(graph.shared_metrics, name, &detail::CustomMetric::name);
+  if (shared != graph.shared_metrics.end()) return graph.metrics.emplace_back(*shared);
   auto metric = std::make_shared<detail::CustomMetric>();
   metric->name = std::move(name);
   metric->help = std::move(help);

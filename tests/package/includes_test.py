@@ -23,10 +23,10 @@ USES = {
 USERS = {"jobs", "examples", "cli/templates"}
 # The folders of each src/, lowest first. A folder may include only from lower ones. "." is the files of src/ itself.
 LAYERS = {
-    "runtime": "values threads < storage state < job < commits lookup < exchange checkpoint < reading < engine",
+    "runtime": "values threads < storage state < job < commits lookup shuffle < exchange checkpoint < reading < engine",
     "operators": ".",
     "connectors": "common < formats < schemas < files http kafka sql < registry",
-    "host": "planning monitoring testing < web < .",
+    "host": "planning monitoring testing < web cluster < .",
     "cli": ". < loader < demo explore < commands < program",
 }
 # What a header may include narrows as it is shown to more readers.

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
 
+#include "simulation/comparison.hpp"
 #include "simulation/faulty_disk.hpp"
 #include "simulation/scenario.hpp"
 #include "simulation/seeded_executor.hpp"
@@ -24,10 +24,6 @@ using detail::Status;
 
 constexpr std::size_t livelock_steps = 1'000'000;
 constexpr std::uint64_t no_backlog_limit = 1'000'000'000;
-
-void require(bool holds, const std::string& broken) {
-  if (!holds) throw std::logic_error(broken);
-}
 
 std::string path_of(const std::string& output) {
   return output == "late" || output == "rejected" ? "side/" + output + ".jsonl" : "out/" + output + ".csv";
@@ -49,15 +45,6 @@ void ship_finished_files(FaultyDisk& disk, Files& shipped) {
       disk.sync_directory(folder);
     }
   }
-}
-
-/// In an order that is the same for every correct run.
-std::vector<std::string> comparable_rows(const std::string& text, bool ordered_by_key) {
-  std::vector<std::string> rows;
-  for (const auto row : std::views::split(text, '\n')) rows.emplace_back(row.begin(), row.end());
-  std::ranges::stable_sort(rows, {},
-                           [&](std::string_view row) { return ordered_by_key ? row.substr(0, row.find(',')) : row; });
-  return rows;
 }
 
 /// Remembers every byte of an output that a reader could have seen, and notices one being changed or withdrawn.
@@ -413,18 +400,9 @@ class History {
     for (const auto& [path, text] : sound_files) {
       const bool ordered = std::ranges::any_of(
           scenario_.ordered_outputs, [&](const std::string& name) { return path.starts_with("out/" + name); });
-      const auto wanted = comparable_rows(text, ordered);
-      const auto got = comparable_rows(files_[path], ordered);
-      const auto [want, have] = std::ranges::mismatch(wanted, got);
-      require(wanted == got,
-              fmt::format("{} has '{}' where the uninterrupted run has '{}'", path,
-                          have == got.end() ? "no more" : *have, want == wanted.end() ? "no more" : *want));
+      require_same_rows(path, files_[path], text, ordered);
     }
-    const auto counts = [](const Status& status) {
-      return fmt::format("{} read, {} late, {} partly late, {} rejected", status.records_in, status.records_late,
-                         status.records_partly_late, status.records_rejected);
-    };
-    require(counts(found) == counts(expected), counts(found) + ", where the uninterrupted run has " + counts(expected));
+    require_same_counts(found, expected);
   }
 
   Dice dice_;

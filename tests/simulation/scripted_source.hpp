@@ -30,19 +30,23 @@ class ScriptedSource final : public detail::Source {
   ScriptedSource(const Script& script, std::uint64_t seed, std::size_t live_partitions = 0)
       : script_(script), dice_(seed), live_partitions_(live_partitions) {}
 
-  [[nodiscard]] detail::SourceTraits traits() const override { return {}; }
+  [[nodiscard]] detail::SourceTraits traits() const override { return {.endless = is_endless}; }
   std::unique_ptr<detail::Chunk> make_chunk() override { return std::make_unique<Slice>(); }
 
   Partitions open(const detail::SourceStart& start) override {
     wake_ = start.wake;
     Partitions partitions;
     for (std::uint32_t number = 0; number < script_.size(); ++number) {
+      if (!start.port.shard.owns(number)) continue;
       const auto saved = std::ranges::find(start.saved, number, &detail::PartitionPosition::number);
       const std::size_t next = saved == start.saved.end() ? 0 : std::stoul(saved->position);
       partitions.push_back(std::make_unique<Reader>(*this, number, next));
     }
     return partitions;
   }
+
+  /// As a topic is, whose partitions may grow in number.
+  bool is_endless = false;
 
  private:
   struct Slice final : detail::Chunk {

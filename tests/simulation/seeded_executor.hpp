@@ -40,6 +40,15 @@ class SeededExecutor {
   /// Whether no thread is left, apart from one that is waiting.
   [[nodiscard]] bool done() const { return std::ranges::none_of(threads_, &Thread::steppable); }
 
+  /// When it can next take a step, for a caller that has several executors. `Uptime::max()` if they all sleep for good.
+  [[nodiscard]] detail::Uptime ready_at() const {
+    detail::Uptime earliest = detail::Uptime::max();
+    for (const Thread& thread : threads_) {
+      if (thread.steppable()) earliest = std::min(earliest, can_run(thread) ? clock_.uptime() : thread.deadline);
+    }
+    return earliest;
+  }
+
   /// Steps one task, first letting time pass if all sleep. Throws std::logic_error if they would sleep for ever.
   void step() {
     if (dice_.one_in(200)) reweigh();
@@ -72,14 +81,9 @@ class SeededExecutor {
   }
 
   std::vector<Thread>::iterator choose() {
-    if (std::ranges::none_of(threads_, [&](const Thread& thread) { return can_run(thread); })) {
-      detail::Uptime earliest = detail::Uptime::max();
-      for (const Thread& thread : threads_) {
-        if (thread.steppable()) earliest = std::min(earliest, thread.deadline);
-      }
-      if (earliest == detail::Uptime::max()) throw std::logic_error("a deadlock or a lost wake-up: every loop sleeps");
-      clock_.advance_to(earliest);
-    }
+    const detail::Uptime earliest = ready_at();
+    if (earliest == detail::Uptime::max()) throw std::logic_error("a deadlock or a lost wake-up: every loop sleeps");
+    clock_.advance_to(earliest);
     auto chosen = threads_.end();
     std::size_t total = 0;
     for (auto thread = threads_.begin(); thread != threads_.end(); ++thread) {

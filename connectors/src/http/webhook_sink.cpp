@@ -180,7 +180,8 @@ const Connector& webhook_connector() {
   static const Connector connector{.schemes = {"http://", "https://"},
                                    .noun = "a webhook",
                                    .output_form = "https://HOST/PATH",
-                                   .make_sink = webhook::make_sink};
+                                   .make_sink = webhook::make_sink,
+                                   .is_on_a_server = true};
   return connector;
 }
 

@@ -93,6 +93,7 @@ Client::Client(TopicSettings settings, Port port, ClientSetup setup)
   rd_kafka_conf_set_error_cb(conf.get(), on_error);
   rd_kafka_conf_set_log_cb(conf.get(), on_log);
   if (setup_.on_delivery) rd_kafka_conf_set_dr_msg_cb(conf.get(), on_delivery);
+  if (setup_.on_rebalance) rd_kafka_conf_set_rebalance_cb(conf.get(), on_rebalance);
 
   rd_kafka_conf_t* handed_over = conf.release();
   handle_ = rd_kafka_new(setup_.type, handed_over, why.data(), why.size());
@@ -184,6 +185,11 @@ void Client::on_error(rd_kafka_t* /*handle*/, int code, const char* reason, void
 void Client::on_log(const rd_kafka_t* handle, int /*level*/, const char* facility, const char* text) {
   const auto* client = static_cast<const Client*>(rd_kafka_opaque(handle));
   if (client->settings_.given.contains("debug")) client->warn(fmt::format("{}: {}", facility, text));
+}
+
+void Client::on_rebalance(rd_kafka_t* /*handle*/, rd_kafka_resp_err_t kind, rd_kafka_topic_partition_list_t* partitions,
+                          void* self) {
+  static_cast<Client*>(self)->setup_.on_rebalance(kind, *partitions);
 }
 
 void Client::on_delivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* message, void* self) {

@@ -12,7 +12,8 @@ const Connector& kafka_connector() {
       .make_source = [](const auto& addresses, auto& options) { return make_kafka_source(addresses.front(), options); },
       .make_lookup = [](const auto& addresses, auto& options) { return make_kafka_lookup(addresses.front(), options); },
       .output_form = form,
-      .make_sink = [](const auto& address, auto& options, SinkFiles) { return make_kafka_sink(address, options); }};
+      .make_sink = [](const auto& address, auto& options, SinkFiles) { return make_kafka_sink(address, options); },
+      .is_on_a_server = true};
   return connector;
 }
 

@@ -57,6 +57,7 @@ Producer::Producer(const TopicSettings& settings, const Port& port, std::string 
     : id_(std::move(transactional_id)),
       output_name_(port.name),
       partition_of_empty_key_(partition_of_empty_key(settings)),
+      is_in_cluster_(port.owner.has_value()),
       client_(settings, port,
               {.type = RD_KAFKA_PRODUCER,
                .defaults = {{"partitioner", "murmur2_random"},
@@ -88,29 +89,54 @@ void Producer::begin() {
   open_ = true;
 }
 
-void Producer::send(const Message& message) {
-  const bool has_empty_key = message.key && message.key->empty();
-  const std::int32_t partition = has_empty_key ? partition_of_empty_key_ : RD_KAFKA_PARTITION_UA;
-  sent_keyless_ |= !message.key;
-  // librdkafka leaves them with the caller when it refuses the message.
-  OwnedHeaders headers = headers_of(message);
-  for (;;) {
-    const rd_kafka_resp_err_t error = rd_kafka_producev(
-        client_.handle(), RD_KAFKA_VTYPE_RKT, client_.topic(), RD_KAFKA_VTYPE_PARTITION, partition,
-        RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, bytes_of(message.key), size_of(message.key),
-        RD_KAFKA_VTYPE_VALUE, bytes_of(message.value), size_of(message.value), RD_KAFKA_VTYPE_TIMESTAMP,
-        message.timestamp_ms, RD_KAFKA_VTYPE_HEADERS, headers.get(), RD_KAFKA_VTYPE_END);
-    if (error == RD_KAFKA_RESP_ERR_NO_ERROR) {
-      // The message owns them now.
-      std::ignore = headers.release();
-      break;
-    }
+template <class Produce>
+void Producer::enqueue(const Produce& produce) {
+  for (rd_kafka_resp_err_t error = produce(); error != RD_KAFKA_RESP_ERR_NO_ERROR; error = produce()) {
     if (error != RD_KAFKA_RESP_ERR__QUEUE_FULL) give_up(error, rd_kafka_err2str(error));
     if (in_flight_ == 0) client_.fail("a message is larger than the option kafka.queue.buffering.max.kbytes allows");
     await_delivery();
   }
   // Reports are taken as they come, so that messages are freed while they are still in the cache.
   if (++in_flight_ % 1024 == 0) client_.poll();
+}
+
+void Producer::send(const Message& message) {
+  const bool has_empty_key = message.key && message.key->empty();
+  const std::int32_t partition = has_empty_key ? partition_of_empty_key_ : RD_KAFKA_PARTITION_UA;
+  sent_keyless_ |= !message.key;
+  // librdkafka leaves them with the caller when it refuses the message.
+  OwnedHeaders headers = headers_of(message);
+  enqueue([&] {
+    return rd_kafka_producev(client_.handle(), RD_KAFKA_VTYPE_RKT, client_.topic(), RD_KAFKA_VTYPE_PARTITION, partition,
+                             RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, bytes_of(message.key),
+                             size_of(message.key), RD_KAFKA_VTYPE_VALUE, bytes_of(message.value),
+                             size_of(message.value), RD_KAFKA_VTYPE_TIMESTAMP, message.timestamp_ms,
+                             RD_KAFKA_VTYPE_HEADERS, headers.get(), RD_KAFKA_VTYPE_END);
+  });
+  // The message owns them now.
+  std::ignore = headers.release();
+}
+
+void Producer::send_to(const std::string& topic, std::int32_t partition, std::string_view value) {
+  enqueue([&] {
+    return rd_kafka_producev(client_.handle(), RD_KAFKA_VTYPE_TOPIC, topic.c_str(), RD_KAFKA_VTYPE_PARTITION, partition,
+                             RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_VALUE, value.data(),
+                             value.size(), RD_KAFKA_VTYPE_END);
+  });
+}
+
+void Producer::send_generation(const rd_kafka_consumer_group_metadata_t& member, std::int32_t partition,
+                               std::int64_t offset) {
+  const OwnedPartitionList offsets = client_.partition_list({{partition, offset}});
+  check(OwnedError(rd_kafka_send_offsets_to_transaction(client_.handle(), offsets.get(), &member, attempt_ms)));
+}
+
+bool Producer::abort() {
+  const OwnedError error(rd_kafka_abort_transaction(client_.handle(), attempt_ms));
+  client_.poll();
+  open_ = false;
+  delivery_error_ = RD_KAFKA_RESP_ERR_NO_ERROR;
+  return !error && in_flight_ == 0;
 }
 
 Offsets Producer::commit() {
@@ -128,6 +154,7 @@ Offsets Producer::commit() {
 void Producer::delivered(const rd_kafka_message_t& message) {
   --in_flight_;
   if (message.err == RD_KAFKA_RESP_ERR_NO_ERROR) {
+    if (message.rkt != client_.topic()) return;
     std::int64_t& next = written_[message.partition];
     next = std::max(next, message.offset + 1);
   } else if (delivery_error_ == RD_KAFKA_RESP_ERR_NO_ERROR || !advice_for(message.err).empty()) {
@@ -168,6 +195,8 @@ std::string Producer::advice_for(rd_kafka_resp_err_t error) const {
     case RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED:
     case RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED:
       return "the job must be allowed to write to the topic and to use its transactional id";
+    case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
+      return "the job must be allowed to read its group";
     case RD_KAFKA_RESP_ERR_INVALID_TRANSACTION_TIMEOUT:
       return "lower the option kafka.transaction.timeout.ms";
     case RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP:
@@ -209,7 +238,7 @@ void Producer::give_up(rd_kafka_resp_err_t error, std::string why) {
   // tell which it was, so that is left to the sink.
   if (open_ && steady_now() - began_at_ >= transaction_timeout_) {
     why += fmt::format("; the transaction outlasted kafka.transaction.timeout.ms, {}", transaction_timeout_.count());
-  } else if (is_fencing(error)) {
+  } else if (is_fencing(error) && !is_in_cluster_) {
     client_.fail(taken_over(id_));
   }
   throw ProducerLost(client_.settings().scrub(why));

@@ -27,10 +27,20 @@ class Producer {
   void fence();
   void begin();
   void send(const Message& message);
-  /// Returns the offset after the last message of the transaction in each partition that it wrote to.
+  /// A bare message, for a partition of any topic.
+  void send_to(const std::string& topic, std::int32_t partition, std::string_view value);
+  /// The transaction then fails unless the group's generation is still that of `member`.
+  void send_generation(const rd_kafka_consumer_group_metadata_t& member, std::int32_t partition, std::int64_t offset);
+  /// After ProducerLost from anything but `commit`. Returns whether the producer can go on.
+  bool abort();
+  /// Returns the offset after the last message of the transaction in each of its own topic's partitions that it wrote
+  /// to.
   Offsets commit();
 
  private:
+  /// Calls `produce` until the queue has room for its message.
+  template <class Produce>
+  void enqueue(const Produce& produce);
   void delivered(const rd_kafka_message_t& message);
   void await_delivery();
   void check_progress(std::size_t in_flight_before);
@@ -42,6 +52,8 @@ class Producer {
   std::string id_;
   std::string output_name_;
   std::int32_t partition_of_empty_key_;
+  /// A former owner of the shard may fence this producer, so being fenced does not prove that there is a successor.
+  bool is_in_cluster_;
   Offsets written_;
   std::size_t in_flight_ = 0;
   rd_kafka_resp_err_t delivery_error_ = RD_KAFKA_RESP_ERR_NO_ERROR;

@@ -20,6 +20,7 @@ Message view_of(const rd_kafka_message_t& fetched) {
   Message message{
       .key = {}, .value = {}, .mark = header_of(fetched, mark_header), .owner = header_of(fetched, owner_header)};
   if (fetched.key != nullptr) message.key.emplace(static_cast<const char*>(fetched.key), fetched.key_len);
+  if (fetched.payload != nullptr) message.value.emplace(static_cast<const char*>(fetched.payload), fetched.len);
   return message;
 }
 

@@ -68,6 +68,15 @@ bool is_broker(std::string_view broker) {
   return whole_text_as<std::uint16_t>(broker.substr(colon + 1)).value_or(0) != 0;
 }
 
+bool are_brokers(std::string_view brokers) {
+  for (std::size_t from = 0; from <= brokers.size();) {
+    const std::size_t comma = std::min(brokers.find(',', from), brokers.size());
+    if (!is_broker(brokers.substr(from, comma - from))) return false;
+    from = comma + 1;
+  }
+  return true;
+}
+
 /// A wrong address is not shown, since it may hold a password.
 TopicSettings read_address(std::string_view address, const std::string& port) {
   const auto refuse = [&](std::string_view why) {
@@ -86,11 +95,7 @@ TopicSettings read_address(std::string_view address, const std::string& port) {
   if (!made_of(topic, topic_characters) || topic.size() > max_topic_length) {
     refuse("a topic's name is up to 249 letters, digits, '.', '_' and '-'");
   }
-  for (std::size_t from = 0; from <= brokers.size();) {
-    const std::size_t comma = std::min(brokers.find(',', from), brokers.size());
-    if (!is_broker(brokers.substr(from, comma - from))) refuse("each broker needs a host and a port");
-    from = comma + 1;
-  }
+  if (!are_brokers(brokers)) refuse("each broker needs a host and a port");
   return {.brokers = std::string(brokers), .topic = std::string(topic), .given = {}};
 }
 
@@ -164,6 +169,27 @@ TopicSettings read_topic_settings(const std::string& address, PortOptions& optio
     add_setting(settings, fmt::format("--set {}.kafka.{}", options.port(), name), name, value);
   }
   return settings;
+}
+
+TopicSettings read_cluster_settings(const std::string& address, const std::string& job, PortOptions& options) {
+  constexpr std::string_view scheme = "kafka://";
+  std::string_view brokers = address;
+  if (brokers.ends_with('/')) brokers.remove_suffix(1);
+  if (!brokers.starts_with(scheme) || !are_brokers(brokers.substr(scheme.size()))) {
+    throw UsageError(
+        "--cluster: expected kafka://HOST:PORT[,HOST:PORT], with any credentials in the file that --set cluster.config "
+        "names");
+  }
+  const std::string prefix = options.text("prefix").value_or("weir-" + job);
+  constexpr std::size_t longest_suffix = 16;
+  if (!made_of(prefix, topic_characters) || prefix.size() + longest_suffix > max_topic_length) {
+    throw UsageError(
+        fmt::format("--cluster: '{}' cannot begin a topic's name, which is letters, digits, '.', '_' and '-'; change "
+                    "--name, or give "
+                    "--set cluster.prefix",
+                    prefix));
+  }
+  return read_topic_settings(fmt::format("{}/{}", brokers, prefix), options);
 }
 
 Properties required_properties() {

@@ -31,6 +31,9 @@ struct TopicSettings {
 /// not know, or that would break a guarantee.
 TopicSettings read_topic_settings(const std::string& address, PortOptions& options);
 
+/// The same for `--cluster`, whose address has no topic. `topic` is what the names of the cluster's topics start with.
+TopicSettings read_cluster_settings(const std::string& address, const std::string& job, PortOptions& options);
+
 /// The settings that the guarantees rest on. Every client has them.
 Properties required_properties();
 

@@ -238,8 +238,10 @@ class KafkaSink final : public Sink {
     return compacted.has_value();
   }
 
-  /// A new producer would fence a process that has taken over, and the brokers cannot be asked whether one has.
-  void refuse_if_successor_has_written() {
+  /// A new producer would fence a process that has taken over. Only in a cluster can the brokers be asked whether one
+  /// has.
+  void refuse_if_taken_over() {
+    if (port_.owner) return port_.owner->confirm();
     if (!owned_up_to_) return;
     const Offsets ends = current_ends();
     Offsets from = offsets(Topic::earliest);
@@ -255,11 +257,11 @@ class KafkaSink final : public Sink {
     for (;;) {
       try {
         if (!producer_) {
-          refuse_if_successor_has_written();
+          refuse_if_taken_over();
           producer_ = std::make_unique<Producer>(settings_, port_, transactional_id());
           retry_->retry([&] { producer_->fence(); });
           // Fencing may have had to wait out an outage.
-          refuse_if_successor_has_written();
+          refuse_if_taken_over();
         }
         work();
         retry_->succeeded();

@@ -68,8 +68,10 @@ class KafkaSource final : public Source {
     auto topic = std::make_unique<Topic>(settings_, port_, commits_offsets() ? std::optional(group) : std::nullopt);
     Retry retry = make_retry(port_, settings_);
     const OffsetRanges offset_ranges = retry.retry([&] { return make_offset_ranges(*topic); });
-    Positions positions = start.saved.empty() ? retry.retry([&] { return fresh_positions(*topic, offset_ranges); })
-                                              : resumed_positions(start.saved, offset_ranges);
+    // Where a cluster's partitions begin has been settled for all its shards, some of which may have none.
+    Positions positions = start.saved.empty() && !port_.owner
+                              ? retry.retry([&] { return fresh_positions(*topic, offset_ranges); })
+                              : resumed_positions(start.saved, offset_ranges);
     if (port_.check_only) retry.retry([&] { try_reading(settings_, port_, offset_ranges.ends); });
     retry.succeeded();
     const bool group_is_ours = settings_.given.contains("group.id") ||
@@ -111,7 +113,7 @@ class KafkaSource final : public Source {
   OffsetRanges make_offset_ranges(Topic& topic) const {
     const TopicMetadata metadata = topic.describe_or_create();
     const std::vector<std::int32_t> owned = owned_partitions(port_.shard, 0, metadata.partitions);
-    if (owned.empty()) {
+    if (owned.empty() && !port_.owner) {
       refuse(fmt::format("--shard {}/{} has nothing to read: the topic has only {} partitions", port_.shard.index,
                          port_.shard.count, metadata.partitions));
     }
@@ -148,7 +150,7 @@ class KafkaSource final : public Source {
   [[nodiscard]] Positions resumed_positions(const std::vector<PartitionPosition>& saved,
                                             const OffsetRanges& offset_ranges) const {
     Positions positions;
-    bool ends_were_saved = false;
+    bool ends_were_saved = saved.empty();
     for (const PartitionPosition& each : saved) {
       const auto partition = static_cast<std::int32_t>(each.number);
       const Position was = read_position(each, offset_ranges);

@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <span>
 #include <thread>
 
 namespace weir::detail::kafka {
 namespace {
-
-using OwnedEvent = std::unique_ptr<rd_kafka_event_t, Destroyer<rd_kafka_event_destroy>>;
 
 /// The metadata of the offsets that weir commits. Groups keep it, so it never changes.
 constexpr std::string_view offset_signature = "weir";
@@ -26,10 +25,6 @@ ClientSetup control_setup(const Port& port, const std::optional<std::string>& gr
   if (port.check_only) setup.overrides["allow.auto.create.topics"] = "false";
   if (group) setup.overrides["group.id"] = *group;
   return setup;
-}
-
-std::span<rd_kafka_topic_partition_t> entries_of(const rd_kafka_topic_partition_list_t& list) {
-  return {list.elems, static_cast<std::size_t>(list.cnt)};
 }
 
 }  // namespace
@@ -75,6 +70,12 @@ Offsets Topic::offsets(const std::vector<std::int32_t>& partitions, std::int64_t
 }
 
 std::optional<bool> Topic::is_compacted() {
+  const std::optional<Properties> found = config();
+  if (!found || !found->contains("cleanup.policy")) return std::nullopt;
+  return found->at("cleanup.policy").find("compact") != std::string::npos;
+}
+
+std::optional<Properties> Topic::config() {
   const OwnedQueue answers(rd_kafka_queue_new(client_.handle()));
   rd_kafka_ConfigResource_t* asked =
       rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, client_.settings().topic.c_str());
@@ -88,12 +89,58 @@ std::optional<bool> Topic::is_compacted() {
       rd_kafka_DescribeConfigs_result_resources(rd_kafka_event_DescribeConfigs_result(answer.get()), &count);
   if (count != 1) return std::nullopt;
   const rd_kafka_ConfigEntry_t** entries = rd_kafka_ConfigResource_configs(*topics, &count);
+  Properties found;
   for (const rd_kafka_ConfigEntry_t* entry : std::span(entries, count)) {
-    const char* value = rd_kafka_ConfigEntry_value(entry);
-    if (std::string_view(rd_kafka_ConfigEntry_name(entry)) != "cleanup.policy" || value == nullptr) continue;
-    return std::string_view(value).find("compact") != std::string_view::npos;
+    if (const char* value = rd_kafka_ConfigEntry_value(entry)) found[rd_kafka_ConfigEntry_name(entry)] = value;
   }
-  return std::nullopt;
+  return found;
+}
+
+void Topic::create(std::int32_t partitions, std::int32_t replication, const Properties& config) {
+  std::array<char, 512> why{};
+  const std::unique_ptr<rd_kafka_NewTopic_t, Destroyer<rd_kafka_NewTopic_destroy>> topic(
+      rd_kafka_NewTopic_new(client_.settings().topic.c_str(), partitions, replication, why.data(), why.size()));
+  if (!topic) client_.fail(why.data());
+  for (const auto& [name, value] : config) rd_kafka_NewTopic_set_config(topic.get(), name.c_str(), value.c_str());
+  const OwnedQueue answers(rd_kafka_queue_new(client_.handle()));
+  rd_kafka_NewTopic_t* asked = topic.get();
+  rd_kafka_CreateTopics(client_.handle(), &asked, 1, nullptr, answers.get());
+  const OwnedEvent answer(rd_kafka_queue_poll(answers.get(), 5 * attempt_ms));
+  check(answer ? rd_kafka_event_error(answer.get()) : RD_KAFKA_RESP_ERR__TIMED_OUT);
+
+  std::size_t count = 0;
+  const rd_kafka_topic_result_t* result =
+      *rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(answer.get()), &count);
+  const rd_kafka_resp_err_t error = rd_kafka_topic_result_error(result);
+  if (error == RD_KAFKA_RESP_ERR_NO_ERROR || error == RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) return;
+  if (error == RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT || error == RD_KAFKA_RESP_ERR_NOT_CONTROLLER) check(error);
+  const char* reason = rd_kafka_topic_result_error_string(result);
+  client_.fail(fmt::format("cannot make the topic: {}", reason != nullptr ? reason : rd_kafka_err2str(error)));
+}
+
+void Topic::delete_before(std::int32_t partition, std::int64_t offset) {
+  const OwnedPartitionList list = client_.partition_list({{partition, offset}});
+  const std::unique_ptr<rd_kafka_DeleteRecords_t, Destroyer<rd_kafka_DeleteRecords_destroy>> request(
+      rd_kafka_DeleteRecords_new(list.get()));
+  const OwnedQueue answers(rd_kafka_queue_new(client_.handle()));
+  rd_kafka_DeleteRecords_t* asked = request.get();
+  rd_kafka_DeleteRecords(client_.handle(), &asked, 1, nullptr, answers.get());
+  const OwnedEvent answer(rd_kafka_queue_poll(answers.get(), attempt_ms));
+  discard_events();
+  check(answer ? rd_kafka_event_error(answer.get()) : RD_KAFKA_RESP_ERR__TIMED_OUT);
+  const auto* result = rd_kafka_event_DeleteRecords_result(answer.get());
+  for (const rd_kafka_topic_partition_t& entry : entries_of(*rd_kafka_DeleteRecords_result_offsets(result)))
+    check(entry.err);
+}
+
+std::size_t Topic::members_of(const std::string& group) {
+  const rd_kafka_group_list* answer = nullptr;
+  const rd_kafka_resp_err_t error = rd_kafka_list_groups(client_.handle(), group.c_str(), &answer, attempt_ms);
+  const std::unique_ptr<const rd_kafka_group_list, Destroyer<rd_kafka_group_list_destroy>> groups(answer);
+  check(error);
+  if (groups->group_cnt == 0) return 0;
+  check(groups->groups->err);
+  return static_cast<std::size_t>(groups->groups->member_cnt);
 }
 
 bool Topic::group_has_foreign_offsets(const Offsets& partitions) {

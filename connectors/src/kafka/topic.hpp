@@ -32,6 +32,12 @@ class Topic {
   Offsets offsets(const std::vector<std::int32_t>& partitions, std::int64_t time_ms);
   /// Nothing if the brokers do not tell, as when the client lacks the right DescribeConfigs.
   std::optional<bool> is_compacted();
+  std::optional<Properties> config();
+
+  /// It may be there already. A `replication` of -1 is the brokers' default.
+  void create(std::int32_t partitions, std::int32_t replication, const Properties& config);
+  void delete_before(std::int32_t partition, std::int64_t offset);
+  std::size_t members_of(const std::string& group);
 
   /// Whether the group has an offset for one of these partitions that `commit_to_group` did not write.
   bool group_has_foreign_offsets(const Offsets& partitions);

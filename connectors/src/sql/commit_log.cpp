@@ -56,6 +56,17 @@ CommitRecord CommitLog::lock() {
 
 void CommitLog::advance(std::uint64_t commit_id) { database_.query(advance_sql(), with_values(commit_id)); }
 
+void CommitLog::take_ownership(std::uint64_t owner) {
+  // It is a record of its own, with the owner's number for a commit's.
+  CommitLog ownership = *this;
+  ownership.identity_.back() += " owner";
+  database_.end_earlier_owners(fmt::format("{}/{}", run_id_, fmt::join(identity_, "/")), owner);
+  const CommitRecord record = ownership.lock();
+  if (record.run_id == run_id_ && record.commit_id > owner)
+    throw Error("a later owner of the shard has taken the table over");
+  if (record.run_id != run_id_ || record.commit_id < owner) ownership.advance(owner);
+}
+
 void CommitLog::erase() {
   database_.query(fmt::format("DELETE FROM {} WHERE {}", database_.commit_table(), identity_matches), identity_);
 }

@@ -27,6 +27,9 @@ class CommitLog {
   /// Holds the record until the transaction ends, so any other connection that is committing for this writer has
   /// either finished, and shows in the result, or must wait. A missing record is made, at commit 0.
   CommitRecord lock();
+  /// In a cluster, it comes first in every transaction. Throws if a later owner of the shard has come, and from now on
+  /// keeps the earlier ones out.
+  void take_ownership(std::uint64_t owner);
   /// Only after `lock`.
   void advance(std::uint64_t commit_id);
   void erase();

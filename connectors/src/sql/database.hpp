@@ -90,6 +90,10 @@ class Database {
 
   virtual Answer query(const std::string& sql, const Parameters& parameters) = 0;
 
+  /// Inside a transaction of one owner of a shard: ends those of its earlier owners, which may be frozen with the locks
+  /// that this one needs. `writer` names the shard's share of the table.
+  virtual void end_earlier_owners(const std::string& /*writer*/, std::uint64_t /*owner*/) {}
+
   /// Starts a transaction that writes. The three that follow are called inside one.
   virtual void begin() = 0;
   /// Creates the table, and the commit table with the given definition, where they are missing.

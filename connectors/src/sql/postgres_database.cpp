@@ -1,6 +1,7 @@
 // A table on a PostgreSQL server. Appended rows are copied straight in; keyed ones go through a temporary table,
 // and so do any under row-level security, where COPY is refused.
 #include <fmt/format.h>
+#include <xxhash.h>
 
 #include <optional>
 #include <utility>
@@ -81,8 +82,23 @@ class PostgresDatabase final : public Database {
     return connection().query(sql, parameters);
   }
 
+  void end_earlier_owners(const std::string& writer, std::uint64_t owner) override {
+    // The name lasts as long as the transaction, and so is right behind a pooler too. Owners sort as their names do.
+    const std::string prefix = fmt::format("weir {:016x} ", XXH3_64bits(writer.data(), writer.size()));
+    const std::string name = fmt::format("{}{:016x}", prefix, owner);
+    connection().query("SELECT set_config('application_name', $1, true)", {name});
+    connection().query(
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = session_user AND "
+        "datname = current_database() AND starts_with(application_name, $1) AND application_name COLLATE \"C\" < $2",
+        {prefix, name});
+  }
+
   // At this level a statement that waited for a lock sees what its holder committed.
-  void begin() override { connection().query("BEGIN ISOLATION LEVEL READ COMMITTED"); }
+  void begin() override {
+    connection().query("BEGIN ISOLATION LEVEL READ COMMITTED");
+    // A process that freezes while it makes the table would otherwise hold up every other shard.
+    if (start_.port.owner) connection().query("SET LOCAL idle_in_transaction_session_timeout = '30s'");
+  }
 
   void create_missing(const std::string& commit_table_definition) override {
     std::string key;

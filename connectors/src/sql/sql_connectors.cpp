@@ -29,6 +29,7 @@ const Connector& postgresql_connector() {
                         auto& options) { return make_postgresql_lookup(addresses.front(), options); },
       .output_form = "postgresql://HOST/DATABASE?table=T",
       .make_sink = [](const auto& address, auto& options, SinkFiles) { return make_postgresql_sink(address, options); },
+      .is_on_a_server = true,
       .resources = [](const auto& address,
                       const auto& /*options*/) { return std::vector<Resource>{{Resource::Kind::table, address}}; }};
   return connector;

@@ -46,11 +46,12 @@ class TableSink final : public Sink {
       spool_ = std::make_unique<Spool>();
       return;
     }
-    if (prepared_) return;
+    if (prepared_ && !start_.port.owner) return;
     persist([&] {
       database_->begin();
       database_->create_missing(log_->definition());
       if (start_.port.checkpointed) {
+        take_ownership();
         // A fresh start takes the record over, and from then on the earlier life can neither commit nor resume.
         const bool is_ours = log_->lock().run_id == start_.run_id && start_.resume;
         if (!is_ours) log_->advance(0);
@@ -83,10 +84,15 @@ class TableSink final : public Sink {
   }
 
  private:
+  void take_ownership() {
+    if (start_.port.owner && start_.port.checkpointed) log_->take_ownership(start_.port.owner->number);
+  }
+
   void apply(Pending& rows) {
     persist([&] {
       database_->begin();
       if (start_.replace) database_->create_missing(log_->definition());
+      take_ownership();
       const CommitRecord record = log_->lock();
       if (std::exchange(had_outage_, false) && (last_commit_ != 0 || record.commit_id != 0)) warn_if_emptied();
       if (record.run_id != start_.run_id) throw Error(taken_over());

@@ -83,6 +83,10 @@ struct RunOptions {
   /// (stream, where)
   Pairs taps{};
   bool reject_exceptions = false;
+  /// "kafka://HOST:PORT[,HOST:PORT]". The job's function is then called again for each shard that the process runs.
+  std::string cluster{};
+  /// 0 for the default, which is 1.
+  unsigned shards = 0;
 };
 
 /// Record counts cover the job's whole life, across restarts.

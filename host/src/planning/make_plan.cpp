@@ -81,6 +81,18 @@ std::vector<Resource> resources_of(const Connector& connector, const std::string
   return connector.resources != nullptr ? connector.resources(address, options) : std::vector<Resource>{};
 }
 
+void warn_if_sharding_splits_keys(Plan& plan) {
+  std::vector<std::string> operators;
+  for (const Node& node : plan.graph.nodes) {
+    if (node.kind == NodeKind::stateful) operators.push_back("'" + node.name + "'");
+  }
+  if (plan.shard.count == 1 || operators.empty()) return;
+  plan.graph.warnings.push_back(fmt::format(
+      "with --shard, {} will see only this shard's partitions. The rows are wrong unless all the records of "
+      "each key are in one shard, which a window with no key never has. --cluster is right for any keys",
+      fmt::join(operators, ", ")));
+}
+
 /// Gives each of a plan's ports its source or sink.
 class Binder {
  public:
@@ -210,6 +222,7 @@ class Binder {
 Plan make_plan(Graph graph, const RunOptions& options, bool first_output_to_stdout, const std::string& summary_file) {
   Plan plan = planning::read_run_flags(options);
   plan.graph = std::move(graph);
+  planning::warn_if_sharding_splits_keys(plan);
   RunOptions with_taps = options;
   for (const auto& [stream, where] : options.taps) with_taps.outputs.emplace_back(add_tap(plan.graph, stream), where);
   planning::Binder(plan, with_taps).bind(first_output_to_stdout, summary_file);

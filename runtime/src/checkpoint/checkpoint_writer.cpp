@@ -5,9 +5,10 @@
 namespace weir::detail {
 
 CheckpointWriter::CheckpointWriter(JobContext& job, std::span<Committer* const> committers, CheckpointStore& store,
-                                   SavedJob saved)
+                                   SavedJob saved, Shuffle* shuffle)
     : job_(job),
       store_(store),
+      shuffle_(shuffle),
       operators_(job.plan, store),
       saved_(std::move(saved)),
       counts_before_start_(saved_.counts()) {
@@ -53,7 +54,9 @@ void CheckpointWriter::publish(Cut cut, const std::vector<LaneReport>& reports) 
   RecordCounts counts = counts_before_start_;
   for (const LaneReport& report : reports) counts += report.counts;
   saved_.set_counts(counts);
+  if (shuffle_ != nullptr) saved_.shuffle = shuffle_->send(saved_.id, std::move(cut.progress));
   write_manifest(std::move(manifest));
+  if (shuffle_ != nullptr) shuffle_->note_durable();
   job_.metrics.checkpoints.written_bytes.set(std::exchange(written_bytes_, 0));
 
   for (std::size_t input = 0; input < saved_.inputs.size(); ++input) {

@@ -9,6 +9,7 @@
 #include "checkpoint/output_backlog.hpp"
 #include "checkpoint/saved_job.hpp"
 #include "job/job_context.hpp"
+#include "shuffle/shuffle.hpp"
 #include "weir/internal/checkpoint_store.hpp"
 
 namespace weir::detail {
@@ -17,7 +18,9 @@ namespace weir::detail {
 class CheckpointWriter {
  public:
   /// `saved` is the checkpoint that the job resumes from, or a fresh job's header. The committers' sinks are open.
-  CheckpointWriter(JobContext& job, std::span<Committer* const> committers, CheckpointStore& store, SavedJob saved);
+  /// `shuffle` is null unless the job has several shards.
+  CheckpointWriter(JobContext& job, std::span<Committer* const> committers, CheckpointStore& store, SavedJob saved,
+                   Shuffle* shuffle);
 
   /// One for each committer.
   [[nodiscard]] std::span<OutputBacklog> backlogs() { return backlogs_; }
@@ -39,6 +42,7 @@ class CheckpointWriter {
 
   JobContext& job_;
   CheckpointStore& store_;
+  Shuffle* shuffle_;
   OperatorChains operators_;
   SavedJob saved_;
   RecordCounts counts_before_start_;

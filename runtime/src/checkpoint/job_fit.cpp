@@ -48,8 +48,12 @@ Reasons shape_misfits(SavedOperator& saved, const StateShapes& wanted, const Sta
   if (encode_shape(key) != encode_shape(wanted.key)) return {"its key has another type"};
 
   std::set<std::string> lost_fields;
-  for (const auto& [bytes, shape] :
-       {std::tie(saved.entry_shape, wanted.entry), std::tie(saved.transient_shape, wanted.transient)}) {
+  std::vector<std::pair<std::string&, const Shape&>> shapes{{saved.entry_shape, wanted.entry},
+                                                            {saved.transient_shape, wanted.transient}};
+  if (saved.parcel_shapes.size() > wanted.parcels.size()) return {"it has fewer inputs"};
+  for (std::size_t inlet = 0; inlet < saved.parcel_shapes.size(); ++inlet)
+    shapes.emplace_back(saved.parcel_shapes[inlet], wanted.parcels[inlet]);
+  for (const auto& [bytes, shape] : shapes) {
     Shape fitted = decode_shape(bytes);
     for (const Misfit& misfit : fit_shape(fitted, shape, changes.fields)) {
       // An operator may hold one type in several places.

@@ -20,16 +20,21 @@ void for_each_run(std::string_view segment, const std::function<void(std::size_t
   if (!entries.done()) ByteReader::malformed();
 }
 
-void LaneLoader::load_next(OperatorState& state, std::size_t lane, std::size_t lanes) {
+void LaneLoader::load_next(const OperatorFactory& factory, Operator& loaded, OperatorState& state, const Plan& plan,
+                           std::size_t lane) {
   const Part part = std::move(parts.front());
   parts.pop_front();
   std::string segment;
   part.segment.read(segment);
+  const std::unique_ptr<Parcel> parcel = part.inlet ? factory.make_parcel(*part.inlet) : nullptr;
+  const auto load = [&](std::string_view entries) {
+    parcel ? parcel->load(entries) : state.load(entries, part.lifetime);
+  };
   for_each_run(segment, [&](std::size_t group, std::string_view entries) {
-    if (lane_of_group(group, lanes) != lane) return;
-    if (!part.conversion) return state.load(entries, part.lifetime);
-    state.load(convert_values(entries, part.conversion->first, part.conversion->second), part.lifetime);
+    if (plan.lane_of(group) != lane) return;
+    part.conversion ? load(convert_values(entries, part.conversion->first, part.conversion->second)) : load(entries);
   });
+  if (parcel) loaded.set_aside(*part.inlet, *parcel);
 }
 
 }  // namespace weir::detail

@@ -7,8 +7,9 @@
 #include <utility>
 
 #include "weir/detail/codec.hpp"
-#include "weir/detail/state/operator_state.hpp"
+#include "weir/detail/stage.hpp"
 #include "weir/internal/checkpoint_store.hpp"
+#include "weir/internal/plan.hpp"
 
 namespace weir::detail {
 
@@ -23,10 +24,13 @@ struct LaneLoader {
     PinnedSegment segment;
     StatePart::Lifetime lifetime;
     Conversion conversion;
+    /// If set, it holds no state but parcels for that inlet, which were on their way between shards.
+    std::optional<std::size_t> inlet;
   };
 
   [[nodiscard]] bool done() const { return parts.empty(); }
-  void load_next(OperatorState& state, std::size_t lane, std::size_t lanes);
+  void load_next(const OperatorFactory& factory, Operator& loaded, OperatorState& state, const Plan& plan,
+                 std::size_t lane);
 
   /// The watermark that the operator had been told, and how far it had emitted.
   Time watermark = minus_infinity;

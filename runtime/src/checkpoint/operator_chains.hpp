@@ -15,7 +15,7 @@ namespace weir::detail {
 /// Belongs to the coordinator's thread. No manifest may be published between a piece and its `finish`.
 class OperatorChains {
  public:
-  OperatorChains(const Plan& plan, CheckpointStore& store) : graph_(plan.graph), lanes_(plan.lanes()), store_(store) {}
+  OperatorChains(const Plan& plan, CheckpointStore& store) : plan_(plan), store_(store) {}
 
   /// Returns the bytes written.
   std::uint64_t write(StatePiece piece);
@@ -23,8 +23,7 @@ class OperatorChains {
   std::vector<SavedOperator> finish(const std::vector<LaneReport>& reports, Manifest& manifest);
 
  private:
-  const Graph& graph_;
-  std::size_t lanes_;
+  const Plan& plan_;
   CheckpointStore& store_;
   /// By the chain's name, since the last `finish`.
   std::map<std::string, std::vector<Segment>> written_;

@@ -9,10 +9,12 @@
 namespace weir::detail {
 namespace {
 
+std::string run_id_for(const Plan& plan) { return plan.cluster ? plan.cluster->start.run_id : new_run_id(); }
+
 SavedJob fresh_header(const Plan& plan) {
   SavedJob saved;
   saved.name = plan.name;
-  saved.run_id = new_run_id();
+  saved.run_id = run_id_for(plan);
   saved.recount = plan.recount;
   saved.shard_index = plan.shard.index;
   saved.shard_count = plan.shard.count;
@@ -22,12 +24,31 @@ SavedJob fresh_header(const Plan& plan) {
 /// Makes a savepoint's header that of a new run, which has yet to write anything.
 void begin_new_run(SavedJob& saved, const Plan& plan) {
   saved.name = plan.name;
-  saved.savepoint = std::exchange(saved.run_id, new_run_id());
+  saved.savepoint = std::exchange(saved.run_id, run_id_for(plan));
   saved.finished = false;
   saved.outputs.clear();
+  if (!plan.cluster) return;
+  // The whole job has been checked against the savepoint, and this shard takes its share.
+  saved.shard_index = plan.shard.index;
+  saved.shard_count = plan.shard.count;
+  if (plan.shard.index != 0) saved.set_counts({});
 }
 
-void set_resume_points(const SavedOperator& saved, std::span<LaneLoader> lanes) {
+/// For a shard that has no checkpoint of its own.
+void begin_as_settled(SavedJob& saved, const Plan& plan) {
+  const ClusterStart& start = plan.cluster->start;
+  if (saved.savepoint != start.savepoint) {
+    throw Error(
+        fmt::format("shard {} has yet to take its state from the savepoint that the cluster began from: give "
+                    "that with --from",
+                    plan.shard.index));
+  }
+  saved.inputs = decode_header(start.positions).inputs;
+  for (SavedInput& input : saved.inputs)
+    std::erase_if(input.partitions, [&](const SavedPartition& one) { return !plan.shard.owns(one.number); });
+}
+
+void set_resume_points(const SavedOperator& saved, const Plan& plan, std::span<LaneLoader> lanes) {
   if (!saved.emitted_until.empty() && saved.emitted_until.size() != key_groups) ByteReader::malformed();
   for (LaneLoader& lane : lanes) {
     lane.watermark = saved.watermark;
@@ -35,7 +56,9 @@ void set_resume_points(const SavedOperator& saved, std::span<LaneLoader> lanes) 
     lane.resume_point = {saved.watermark, saved.watermark, saved.emitted_until};
   }
   for (std::size_t group = 0; group < saved.emitted_until.size(); ++group) {
-    Time& lowest = lanes[lane_of_group(group, lanes.size())].resume_point.lowest;
+    const auto lane = plan.lane_of(group);
+    if (!lane) continue;
+    Time& lowest = lanes[*lane].resume_point.lowest;
     lowest = std::min(lowest, saved.emitted_until[group]);
   }
 }
@@ -89,19 +112,23 @@ class StateReader {
     const std::span lanes = restored_.lanes[index];
     const StateShapes shapes = node.stateful->shapes();
     restored_.lateness[index] = resumed_lateness(restored_.saved, saved, node.lateness);
-    set_resume_points(saved, lanes);
+    set_resume_points(saved, job_.plan, lanes);
     const auto segments = [&](StatePart::Lifetime lifetime) {
       return operator_segments(*store_.latest(), restored_.saved, changes_.saved_name(saved.name), lifetime);
     };
     using enum StatePart::Lifetime;
     deal(segments(lasting), lasting, saved.entry_shape, shapes.entry, lanes);
     deal(segments(transient), transient, saved.transient_shape, shapes.transient, lanes);
+    for (std::size_t inlet = 0; inlet < saved.parcel_shapes.size(); ++inlet) {
+      deal(chain_of(*store_.latest(), parcel_chain(changes_.saved_name(saved.name), inlet)), transient,
+           saved.parcel_shapes[inlet], shapes.parcels[inlet], lanes, inlet);
+    }
   }
 
   /// Gives each segment to the lanes that own any of its key groups. It is read here too, since damage must be found
   /// before any output is opened.
   void deal(const std::vector<Segment>& chain, StatePart::Lifetime lifetime, const std::string& saved_shape,
-            const Shape& wanted, std::span<LaneLoader> lanes) {
+            const Shape& wanted, std::span<LaneLoader> lanes, std::optional<std::size_t> inlet = {}) {
     LaneLoader::Conversion conversion;
     if (saved_shape != encode_shape(wanted))
       conversion = std::make_shared<const std::pair<Shape, Shape>>(decode_shape(saved_shape), wanted);
@@ -119,12 +146,12 @@ class StateReader {
                            std::string bytes;
                            segments[index].read(bytes);
                            for_each_run(bytes, [&](std::size_t group, std::string_view) {
-                             needed[index][lane_of_group(group, lanes.size())] = true;
+                             if (const auto lane = job_.plan.lane_of(group)) needed[index][*lane] = true;
                            });
                          });
     for (std::size_t index = 0; index < segments.size(); ++index) {
       for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
-        if (needed[index][lane]) lanes[lane].parts.push_back({segments[index], lifetime, conversion});
+        if (needed[index][lane]) lanes[lane].parts.push_back({segments[index], lifetime, conversion, inlet});
       }
     }
   }
@@ -153,6 +180,8 @@ class StateReader {
 void restore_checkpoint(const JobContext& job, const CheckpointStore& store, const CheckpointStore* savepoint,
                         Restored& restored) {
   restored.saved = decode_header(store.latest()->header);
+  if (job.plan.cluster && restored.saved.run_id != job.plan.cluster->start.run_id)
+    throw Error("an earlier cluster of this name has left it there; to start afresh, delete all three of its topics");
   if (savepoint != nullptr && restored.saved.savepoint != decode_header(savepoint->latest()->header).run_id) {
     throw Error(fmt::format(
         "it does not descend from the savepoint in '{}'. To start from the savepoint, give a new checkpoint directory; "
@@ -186,10 +215,11 @@ Restored restore(const JobContext& job, const CheckpointStore* store) {
   const Plan& plan = job.plan;
   Restored restored{fresh_header(plan), {job.graph().nodes.size(), job.lanes()}, {}};
   for (const Node& node : job.graph().nodes) restored.lateness.push_back({.allowed = node.lateness});
-  std::optional<CheckpointStore> savepoint;
-  if (!plan.from.empty()) savepoint.emplace(*plan.files, plan.from, CheckpointStore::Access::read_savepoint);
-
   const bool has_checkpoint = store != nullptr && store->latest();
+  std::optional<CheckpointStore> savepoint;
+  // A machine that joins a cluster later need not have the savepoint.
+  if (!plan.from.empty() && !(plan.cluster && has_checkpoint))
+    savepoint.emplace(*plan.files, plan.from, CheckpointStore::Access::read_savepoint);
   restored.refusals.saved_in = has_checkpoint ? fmt::format("the checkpoint in '{}'", plan.checkpoint_dir)
                                               : fmt::format("the savepoint in '{}'", plan.from);
   try {
@@ -202,6 +232,7 @@ Restored restore(const JobContext& job, const CheckpointStore* store) {
     restored.refusals.of_state.emplace_back(error.what());
     restored.refusals.throw_if_any();
   }
+  if (plan.cluster && !has_checkpoint) begin_as_settled(restored.saved, plan);
   return restored;
 }
 

@@ -30,16 +30,10 @@ std::string new_run_id() {
   return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
 }
 
-std::string encode_header(const SavedJob& job) {
-  return to_bytes(std::pair{encode_shape(shape_of<SavedJob>()), to_bytes(job)});
-}
+std::string encode_header(const SavedJob& job) { return to_shaped_bytes(job); }
 
 SavedJob decode_header(std::string_view header) {
-  const auto [shape_bytes, value] = from_bytes<std::pair<std::string, std::string>>(header);
-  const Shape saved = decode_shape(shape_bytes);
-  const Shape wanted = shape_of<SavedJob>();
-  if (const auto reason = misfit(saved, wanted)) throw Error("it was written by a later version of weir: " + *reason);
-  auto job = from_bytes<SavedJob>(convert_values(value, saved, wanted));
+  auto job = from_shaped_bytes<SavedJob>(header);
   fill_in_commits(job);
   return job;
 }
@@ -60,6 +54,10 @@ std::vector<Segment> operator_segments(const Manifest& manifest, const SavedJob&
 
 std::string operator_chain(const std::string& operator_name, std::size_t lane, StatePart::Lifetime lifetime) {
   return fmt::format("{}/{}/{}", lifetime == StatePart::Lifetime::lasting ? "state" : "transient", operator_name, lane);
+}
+
+std::string parcel_chain(const std::string& operator_name, std::size_t inlet) {
+  return fmt::format("parcels/{}/{}", operator_name, inlet);
 }
 
 std::string output_chain(const std::string& output_name) { return "output/" + output_name; }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "job/record_counts.hpp"
+#include "shuffle/delivery.hpp"
 #include "weir/detail/graph.hpp"
 #include "weir/detail/lateness.hpp"
 #include "weir/detail/source.hpp"
@@ -61,9 +62,11 @@ struct SavedOperator {
   std::optional<Lateness> lateness = {};
   /// `StatePart::kept_from` of each of its tables, for `weir inspect`.
   std::vector<Time> kept_from = {};
+  /// By inlet, where parcels pass between shards. A savepoint of a cluster holds those that were on their way.
+  std::vector<std::string> parcel_shapes = {};
 };
 WEIR_RECORD(SavedOperator, name, settings, key_shape, entry_shape, transient_shape, watermark, last_time, keys,
-            emitted_until, lateness, kept_from)
+            emitted_until, lateness, kept_from, parcel_shapes)
 
 struct SavedCommit {
   /// That of the last checkpoint whose rows it holds.
@@ -117,15 +120,18 @@ struct SavedJob {
   /// If the job began from a savepoint: the `run_id` of that, and the values of `--drop-state` at that start.
   std::string savepoint;
   std::vector<std::string> dropped_from_savepoint;
+  SavedShuffle shuffle;
 };
 WEIR_RECORD(SavedJob, name, run_id, id, taken_at, workers, finished, recount, shard_index, shard_count, records_late,
-            inputs, operators, outputs, records_partly_late, rejected_by_functions, savepoint, dropped_from_savepoint)
+            inputs, operators, outputs, records_partly_late, rejected_by_functions, savepoint, dropped_from_savepoint,
+            shuffle)
 
 /// The inputs at a barrier.
 struct Cut {
   std::vector<SavedInput> inputs;
   bool finished = false;
   std::uint64_t version = 0;
+  std::vector<InputProgress> progress = {};
 };
 
 std::string new_run_id();
@@ -141,6 +147,7 @@ std::vector<Segment> operator_segments(const Manifest& manifest, const SavedJob&
 
 /// The names of a checkpoint's chains.
 std::string operator_chain(const std::string& operator_name, std::size_t lane, StatePart::Lifetime lifetime);
+std::string parcel_chain(const std::string& operator_name, std::size_t inlet);
 std::string output_chain(const std::string& output_name);
 /// Rows written after the checkpoint. A restart makes them again, and never reads this chain.
 std::string spilled_chain(const std::string& output_name);

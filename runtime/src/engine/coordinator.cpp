@@ -13,12 +13,14 @@ constexpr Uptime longest_unrecorded_commit = std::chrono::seconds{3};
 }  // namespace
 
 Coordinator::Coordinator(JobContext& job, std::vector<Committer*> from_memory, Scheduler& scheduler,
-                         BarrierReports& reports, std::unique_ptr<CheckpointWriter> writer, std::uint64_t epoch)
+                         BarrierReports& reports, std::unique_ptr<CheckpointWriter> writer, const Shuffle* shuffle,
+                         std::uint64_t epoch)
     : JobTask(job),
       from_memory_(std::move(from_memory)),
       scheduler_(scheduler),
       reports_(reports),
       writer_(std::move(writer)),
+      shuffle_(shuffle),
       next_id_(epoch),
       due_(job.uptime() + job.plan.checkpoint_every) {
   job.metrics.checkpoints.current_at.set(job.uptime());
@@ -64,7 +66,9 @@ void Coordinator::skip_checkpoint(Uptime now) {
 
 Outcome Coordinator::start_barrier_if_due() {
   const Uptime now = job().uptime();
-  const bool last = job().control.stop_requested() || scheduler_.ended();
+  other_shards_ended_ = shuffle_ == nullptr || shuffle_->ended();
+  const bool last = job().control.stop_requested() || (scheduler_.ended() && other_shards_ended_);
+  if (shuffle_ != nullptr && shuffle_->is_full(next_id_)) due_ = now;
   if (!last && !writer_) return Outcome::idle;
   if (!last && now < due_) {
     // A savepoint waits to see its rows committed, and must not have to wait out a long interval.
@@ -73,23 +77,31 @@ Outcome Coordinator::start_barrier_if_due() {
     return Outcome::idle;
   }
 
-  if (!last && saved_version_ == scheduler_.version()) {
+  if (!last && !has_news()) {
     skip_checkpoint(now);
     return Outcome::worked;
   }
   due_ = now + job().plan.checkpoint_every;
   barrier_ = {next_id_++, last};
   job().metrics.checkpoints.started_at.set(now);
+  if (shuffle_ != nullptr) shuffle_version_ = shuffle_->version();
   reports_.announce(barrier_);
   scheduler_.request_barrier(barrier_);
+  if (shuffle_ != nullptr) job().control.wake_all();
   return Outcome::worked;
+}
+
+bool Coordinator::has_news() const {
+  if (saved_version_ != scheduler_.version()) return true;
+  return shuffle_ != nullptr && (shuffle_->version() != shuffle_version_ || shuffle_->is_full(next_id_) ||
+                                 std::ranges::any_of(scheduler_.inputs(), &Input::is_idle));
 }
 
 Outcome Coordinator::complete(const std::vector<LaneReport>& reports) {
   Cut cut = scheduler_.take_cut();
   // An operator that was saved in a long run of rows has more to emit, even if nothing more is read.
   const bool caught_up = std::ranges::all_of(reports, [](const LaneReport& one) { return one.emitted_until.empty(); });
-  const bool finished = cut.finished = cut.finished && caught_up;
+  const bool finished = cut.finished = cut.finished && caught_up && other_shards_ended_;
   CheckpointMetrics& metrics = job().metrics.checkpoints;
   if (writer_) {
     has_checkpoint_ = true;

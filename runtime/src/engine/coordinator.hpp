@@ -14,9 +14,10 @@ namespace weir::detail {
 /// One barrier is under way at a time. It never waits for a sink, until the last barrier is behind it.
 class Coordinator final : public JobTask {
  public:
-  /// `writer` is null without checkpoints. It has the committers that do not take their rows `from_memory`.
+  /// `writer` is null without checkpoints, and `shuffle` without other shards. The writer has the committers that do
+  /// not take their rows `from_memory`.
   Coordinator(JobContext& job, std::vector<Committer*> from_memory, Scheduler& scheduler, BarrierReports& reports,
-              std::unique_ptr<CheckpointWriter> writer, std::uint64_t epoch);
+              std::unique_ptr<CheckpointWriter> writer, const Shuffle* shuffle, std::uint64_t epoch);
 
   /// Once every task is done: whether the inputs ended and the outputs have all their rows.
   [[nodiscard]] bool finished() const { return finished_; }
@@ -27,6 +28,7 @@ class Coordinator final : public JobTask {
   Outcome work() override;
   Outcome advance();
   Outcome start_barrier_if_due();
+  [[nodiscard]] bool has_news() const;
   Outcome complete(const std::vector<LaneReport>& reports);
   /// For when nothing has been read since the last one.
   void skip_checkpoint(Uptime now);
@@ -39,6 +41,10 @@ class Coordinator final : public JobTask {
   Scheduler& scheduler_;
   BarrierReports& reports_;
   std::unique_ptr<CheckpointWriter> writer_;
+  const Shuffle* shuffle_;
+  /// These two are as they were before the last barrier was asked for, and so are true of its checkpoint.
+  std::uint64_t shuffle_version_ = 0;
+  bool other_shards_ended_ = true;
   std::uint64_t next_id_;
   /// The barrier under way, if its id is not 0.
   Barrier barrier_;

@@ -5,6 +5,7 @@
 #include "checkpoint/restore.hpp"
 #include "engine/coordinator.hpp"
 #include "engine/operator_task.hpp"
+#include "engine/receiver_task.hpp"
 #include "engine/source_task.hpp"
 #include "engine/status.hpp"
 #include "lookup/lookup_tables.hpp"
@@ -43,7 +44,7 @@ class Execution::Impl {
     for (const std::string& warning : plan_.graph.warnings) plan_.warn(warning);
     if (plan_.checkpointed()) {
       beside_live_job_ = check_only && CheckpointStore::is_in_use(*plan_.files, plan_.checkpoint_dir);
-      store_.emplace(*plan_.files, plan_.checkpoint_dir,
+      store_.emplace(plan_.cluster ? *plan_.cluster->files : *plan_.files, plan_.checkpoint_dir,
                      check_only ? CheckpointStore::Access::read_only : CheckpointStore::Access::exclusive);
     }
     const Uptime began = job_.uptime();
@@ -51,6 +52,7 @@ class Execution::Impl {
     read_time_ = job_.uptime() - began;
     before_start_ = counts_of(restored_.saved);
     counts_restored_ = true;
+    if (plan_.key_owners() > 1) join_shuffle();
     // The tables come first, so that no input's clock runs while they load. A finished job needs none.
     if (!restored_.saved.finished && !restored_.refusals.any()) lookups_.load(check_only);
     for (Input& input : scheduler_.inputs())
@@ -72,13 +74,26 @@ class Execution::Impl {
     return has_work;
   }
 
+  ClusterStart settle_start() {
+    restored_ = restore(job_, nullptr);
+    restored_.refusals.throw_if_any();
+    SavedJob positions;
+    for (Input& input : scheduler_.inputs()) {
+      open_input(input, false);
+      positions.inputs.push_back(input.save());
+    }
+    return {restored_.saved.run_id, restored_.saved.savepoint, encode_header(positions)};
+  }
+
   void start() {
     const bool has_work = prepare(false);
     if (has_work) {
       for (const Output* output : checked_outputs_) output->with_sink([](Sink& sink) { sink.open(); });
       make_tasks();
     } else {
-      plan_.warn(fmt::format("the job in '{}' has already finished, so there is nothing to do", plan_.checkpoint_dir));
+      if (!plan_.cluster)
+        plan_.warn(
+            fmt::format("the job in '{}' has already finished, so there is nothing to do", plan_.checkpoint_dir));
       job_.metrics.checkpoints.current_at.set(job_.uptime());
       finished_ = true;
     }
@@ -150,6 +165,11 @@ class Execution::Impl {
     return counts;
   }
 
+  void join_shuffle() {
+    wiring_.shuffle = &shuffle_.emplace(job_, restored_.saved.run_id, restored_.saved.shuffle, control_);
+    for (Input& input : scheduler_.inputs()) input.share_with(shuffle_->other_shards());
+  }
+
   /// Calls `attempt(only_look)`. In a job that resumes, a port's failure is one more reason among any others, and once
   /// there is a reason the remaining ports are only looked at.
   void try_port(const std::string& name, bool check_only, const std::function<void(bool)>& attempt) {
@@ -168,7 +188,7 @@ class Execution::Impl {
 
   void open_input(Input& input, bool check_only) {
     // Only a changed job has a partition behind an operator that it feeds.
-    Time floor = minus_infinity;
+    Time floor = shuffle_ ? shuffle_->announced_watermark(input.index) : minus_infinity;
     for (const std::size_t node : input.role.operators) floor = std::max(floor, restored_.lanes[node][0].watermark);
     try {
       input.open(find_named(restored_.saved.inputs, input.spec.name), floor, check_only);
@@ -219,7 +239,7 @@ class Execution::Impl {
     const std::vector<Node>& nodes = job_.graph().nodes;
     const std::uint64_t epoch = restored_.saved.id + 1;
     const auto stages = 1 + static_cast<std::size_t>(std::ranges::count(nodes, NodeKind::stateful, &Node::kind));
-    BarrierReports& reports = reports_.emplace(stages * job_.lanes(), control_);
+    BarrierReports& reports = reports_.emplace(stages * job_.lanes() + (shuffle_ ? 1 : 0), control_);
     for (std::size_t node = 0; node < nodes.size(); ++node)
       wiring_.resumed_at.push_back(restored_.lanes[node][0].watermark);
     wiring_.lateness = restored_.lateness;
@@ -232,6 +252,11 @@ class Execution::Impl {
       }
     }
 
+    if (shuffle_) {
+      TaskLoop& loop = job_.control.add_blocking_loop();
+      add_task<ReceiverTask>(loop, wiring_, reports, loop, epoch,
+                             [this] { std::ranges::for_each(scheduler_.inputs(), &Input::wake); });
+    }
     lookups_.add_tasks(tasks_);
     scheduler_.notify_at_end(control_);
     std::vector<Committer*> checkpointed;
@@ -242,9 +267,11 @@ class Execution::Impl {
       (is_checkpointed ? checkpointed : from_memory).push_back(&add_task<Committer>(loop, *output, loop, control_));
       output->buffers().connect(is_checkpointed ? control_ : loop, job_.control.workers());
     }
-    auto writer =
-        store_ ? std::make_unique<CheckpointWriter>(job_, checkpointed, *store_, std::move(restored_.saved)) : nullptr;
-    coordinator_ = &add_task<Coordinator>(control_, from_memory, scheduler_, reports, std::move(writer), epoch);
+    auto writer = store_ ? std::make_unique<CheckpointWriter>(job_, checkpointed, *store_, std::move(restored_.saved),
+                                                              wiring_.shuffle)
+                         : nullptr;
+    coordinator_ =
+        &add_task<Coordinator>(control_, from_memory, scheduler_, reports, std::move(writer), wiring_.shuffle, epoch);
   }
 
   Plan plan_;
@@ -252,6 +279,7 @@ class Execution::Impl {
   Outputs outputs_;
   Wiring wiring_;
   TaskLoop& control_;
+  std::optional<Shuffle> shuffle_;
   Scheduler scheduler_;
   LookupTables lookups_;
   std::optional<CheckpointStore> store_;
@@ -276,6 +304,7 @@ Execution::Execution(Plan plan) : impl_(std::make_unique<Impl>(std::move(plan)))
 Execution::~Execution() = default;
 
 void Execution::check() { impl_->prepare(true); }
+ClusterStart Execution::settle_start() { return impl_->settle_start(); }
 void Execution::start() { impl_->start(); }
 void Execution::run() { impl_->run(); }
 std::span<TaskLoop* const> Execution::loops() const { return impl_->loops(); }

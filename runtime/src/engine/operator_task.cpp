@@ -62,7 +62,7 @@ void OperatorTask::start() {
 
 Outcome OperatorTask::load() {
   const Uptime began = job().uptime();
-  loader_.load_next(state_, lane_, job().lanes());
+  loader_.load_next(*node_.stateful, *operator_, state_, job().plan, lane_);
   metrics_.restore_time.add(job().uptime() - began);
   return Outcome::worked;
 }

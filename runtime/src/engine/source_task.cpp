@@ -41,6 +41,8 @@ Outcome SourceTask::work() {
   if (claim_.partition != nullptr) return push_chunk();
   if (ending_) return downstream_.drained() ? Outcome::done : Outcome::blocked;
   if (!downstream_.ready() || job().control.inputs_paused(downstream_.epoch())) return Outcome::blocked;
+  if (wiring_.shuffle && wiring_.shuffle->is_full(downstream_.epoch()) && reports_.announced().id < downstream_.epoch())
+    return Outcome::blocked;
 
   const Scheduler::Order order = scheduler_.next(lane_, downstream_.epoch(), progress_);
   if (order.claim.partition != nullptr) return read(order.claim);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "exchange/out_edges.hpp"
 #include "exchange/plumbing_steps.hpp"
+#include "shuffle/remote_parcels.hpp"
 #include "weir/detail/assert.hpp"
 
 namespace weir::detail {
@@ -15,16 +17,16 @@ class Downstream::Channel {
       : root_(root),
         node_index_(node),
         node_(job.graph().nodes[node]),
-        control_(job.control),
-        board_(wiring.progress[node]),
-        sender_number_(board_.add_sender()) {
-    for (std::size_t target = 0; target < job.lanes(); ++target) {
-      auto edge = std::make_unique<Edge>(*node_.stateful, inlet, job.plan.sizes.queue_capacity,
-                                         *job.control.workers()[lane], *job.control.workers()[target]);
-      edges_.push_back(edge.get());
-      parcels_.push_back(edge->empty_parcel());
-      wiring.in_edges[node][target].push_back(std::move(edge));
+        edges_(job, wiring, *job.control.workers()[lane], node, inlet),
+        parcels_(job.plan.key_owners() * job.lanes()),
+        own_parcels_(parcels_) {
+    if (job.plan.key_owners() > 1) {
+      remote_.emplace(*wiring.shuffle, node_, inlet, job.plan.shard.count);
+      for (std::size_t slot = 0; slot < parcels_.size(); ++slot)
+        parcels_[slot] = remote_->parcel_for(slot / job.lanes());
+      own_parcels_ = own_parcels_.subspan(job.plan.shard.index * job.lanes(), job.lanes());
     }
+    edges_.fill(own_parcels_);
     sender_ = node_.stateful->make_sender(inlet, parcels_, context);
   }
 
@@ -32,48 +34,28 @@ class Downstream::Channel {
   Sender& sender() { return *sender_; }
   [[nodiscard]] std::size_t node() const { return node_index_; }
 
-  void send(const Progress& progress, Barrier barrier) {
+  void send(std::uint64_t epoch, const Progress& progress, Barrier barrier) {
     try {
       sender_->flush(barrier.id != 0 ? plus_infinity : progress.frontier.watermark);
     } catch (...) {
       fail_in(node_);
     }
-
-    assert_that(progress.frontier.watermark >= progress_.frontier.watermark, "a watermark never falls");
-    progress_ = progress;
-    for (std::size_t target = 0; target < edges_.size(); ++target) {
-      Parcel* full =
-          parcels_[target]->empty() ? nullptr : std::exchange(parcels_[target], edges_[target]->empty_parcel());
-      if (full == nullptr && barrier.id == 0) continue;
-      held_back_ = !edges_[target]->send({full, progress, barrier}) || held_back_;
-    }
-    post_progress();
+    edges_.send(own_parcels_, progress, barrier);
+    if (remote_) remote_->send(epoch, progress, barrier);
   }
 
-  bool drain() {
-    if (!std::exchange(held_back_, false)) return true;
-    for (Edge* edge : edges_) held_back_ = !edge->drain() || held_back_;
-    post_progress();
-    return !held_back_;
-  }
+  bool drain() { return edges_.drain(); }
 
  private:
-  void post_progress() {
-    if (!held_back_ && posted_ != progress_) board_.post(sender_number_, posted_ = progress_, control_.workers());
-  }
-
   std::size_t root_;
   std::size_t node_index_;
   const Node& node_;
-  const JobControl& control_;
-  ProgressBoard& board_;
-  std::size_t sender_number_;
-  std::vector<Edge*> edges_;
+  OutEdges edges_;
+  /// One for each lane of each shard, and those of them that are for this shard's.
   std::vector<Parcel*> parcels_;
+  std::span<Parcel*> own_parcels_;
+  std::optional<RemoteParcels> remote_;
   std::unique_ptr<Sender> sender_;
-  Progress progress_;
-  Progress posted_;
-  bool held_back_ = false;
 };
 
 Downstream::Downstream(JobContext& job, Wiring& wiring, std::size_t lane, const std::vector<StreamId>& roots,
@@ -197,14 +179,14 @@ bool Downstream::ready() {
 
 void Downstream::send(std::size_t root, const Progress& progress) {
   for (const auto& channel : channels_) {
-    if (channel->root() == root) channel->send(progress, {});
+    if (channel->root() == root) channel->send(epoch_, progress, {});
   }
   raise_promises(root, progress);
   refresh_meters();
 }
 
 void Downstream::send_barrier(std::span<const Progress> progress, Barrier barrier) {
-  for (const auto& channel : channels_) channel->send(progress[channel->root()], barrier);
+  for (const auto& channel : channels_) channel->send(epoch_, progress[channel->root()], barrier);
   for (std::size_t root = 0; root < progress.size(); ++root) raise_promises(root, progress[root]);
   for (const RootPromise& one : promises_) one.promise->pass_barrier();
   assert_that(barrier.id == epoch_, "a task passes every barrier, in order");

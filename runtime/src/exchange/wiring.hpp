@@ -7,6 +7,7 @@
 #include "commits/output.hpp"
 #include "exchange/progress_board.hpp"
 #include "job/per_lane.hpp"
+#include "shuffle/shuffle.hpp"
 #include "weir/internal/edge.hpp"
 
 namespace weir::detail {
@@ -23,6 +24,8 @@ struct Wiring {
   std::vector<Time> resumed_at{};
   /// By node.
   std::vector<Lateness> lateness{};
+  /// Null unless the job has several shards.
+  Shuffle* shuffle = nullptr;
 };
 
 }  // namespace weir::detail

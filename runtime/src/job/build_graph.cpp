@@ -33,14 +33,9 @@ void refuse_unknown_parameters(const Graph& graph) {
   }
 }
 
-}  // namespace
-
-std::size_t Graph::output_of(OutputKind kind) const {
-  return static_cast<std::size_t>(std::ranges::find(outputs, kind, &OutputSpec::kind) - outputs.begin());
-}
-
-Graph sketch_graph(const JobDefinition& job, Settings arguments) {
+Graph build_what_can_be(const JobDefinition& job, Settings arguments, const Graph* sibling) {
   Graph graph;
+  if (sibling != nullptr) graph.shared_metrics = sibling->metrics;
   graph.name = job.name;
   graph.arguments = std::move(arguments);
   try {
@@ -62,8 +57,18 @@ Graph sketch_graph(const JobDefinition& job, Settings arguments) {
   return graph;
 }
 
-Graph build_graph(const JobDefinition& job, Settings arguments) {
-  Graph graph = sketch_graph(job, std::move(arguments));
+}  // namespace
+
+std::size_t Graph::output_of(OutputKind kind) const {
+  return static_cast<std::size_t>(std::ranges::find(outputs, kind, &OutputSpec::kind) - outputs.begin());
+}
+
+Graph sketch_graph(const JobDefinition& job, Settings arguments) {
+  return build_what_can_be(job, std::move(arguments), nullptr);
+}
+
+Graph build_graph(const JobDefinition& job, Settings arguments, const Graph* sibling) {
+  Graph graph = build_what_can_be(job, std::move(arguments), sibling);
   if (const ParamSpec* missing = first_missing_parameter(graph)) {
     throw UsageError(fmt::format("missing --param {}=VALUE; {}", missing->name, parameter_list(graph)));
   }

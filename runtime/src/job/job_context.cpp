@@ -12,7 +12,8 @@ Port JobContext::port(const std::string& name, const Schema& schema, bool check_
           .check_only = check_only,
           .warn = plan.warn,
           .count_failure = [] {},
-          .stopping = control.stopping()};
+          .stopping = control.stopping(),
+          .owner = plan.cluster ? std::optional(plan.cluster->owner) : std::nullopt};
 }
 
 }  // namespace weir::detail

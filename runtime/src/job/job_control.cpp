@@ -21,7 +21,7 @@ void JobControl::pause_inputs_from(std::optional<std::uint64_t> epoch) {
   const std::uint64_t from = epoch.value_or(UINT64_MAX);
   if (from == paused_from_) return;
   paused_from_ = from;
-  for (TaskLoop* worker : workers()) worker->wake();
+  wake_all();
 }
 
 void JobControl::fail() noexcept {

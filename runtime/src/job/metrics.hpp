@@ -76,6 +76,8 @@ struct JobMetrics {
   PerLane<NodeMetrics> nodes;
   PerLane<DisorderMetrics> disorder;
   CheckpointMetrics checkpoints;
+  /// Sent to other shards.
+  Count shuffled_bytes;
   /// Of all operators and lookup tables. Unlike the rest, it has many writers, and is kept only under a memory limit.
   alignas(64) std::atomic<std::uint64_t> state_bytes = 0;
   /// The lookup tables' part of that.

@@ -12,7 +12,10 @@ namespace {
 
 constexpr unsigned max_workers = 256;
 
-void fill_in_sizes(Sizes& sizes, std::size_t workers, std::uint64_t memory_limit) {
+void fill_in_sizes(Plan& plan) {
+  Sizes& sizes = plan.sizes;
+  const std::size_t workers = plan.workers;
+  const std::uint64_t memory_limit = plan.memory_limit;
   // What is on its way between threads is not state, so under a memory limit it is kept to a small share of that.
   const auto share = [&](std::uint64_t parts, std::size_t least, std::size_t most) -> std::size_t {
     return memory_limit == 0 ? most : std::clamp<std::uint64_t>(memory_limit / parts, least, most);
@@ -23,7 +26,10 @@ void fill_in_sizes(Sizes& sizes, std::size_t workers, std::uint64_t memory_limit
   if (sizes.queue_capacity == 0)
     sizes.queue_capacity =
         share(32 * workers * workers * parcel_bytes, 2, std::clamp<std::size_t>(32 / workers, 2, 16));
-  if (sizes.records_ahead == 0) sizes.records_ahead = 131'072;
+  // Shards hear of each other once for each checkpoint, so this is also the most that one reads in that time.
+  if (sizes.records_ahead == 0) sizes.records_ahead = plan.key_owners() > 1 ? 4 << 20 : 131'072;
+  if (sizes.message_bytes == 0) sizes.message_bytes = 512 << 10;
+  if (sizes.outbox_bytes == 0) sizes.outbox_bytes = share(16, 1 << 20, 32 << 20);
   if (sizes.output_bytes == 0) sizes.output_bytes = share(32, 1 << 20, 8 << 20);
   if (sizes.work_quantum == 0) sizes.work_quantum = 4096;
   if (sizes.state_piece_bytes == 0) sizes.state_piece_bytes = share(64 * workers, 16 << 10, 512 << 10);
@@ -45,7 +51,7 @@ Plan with_defaults(Plan plan) {
   }
   plan.checkpoint_every = std::min<Duration>(plan.checkpoint_every, std::chrono::years{100});  // Fits an Uptime.
   plan.tuning.resize(plan.graph.inputs.size());
-  fill_in_sizes(plan.sizes, plan.workers, plan.memory_limit);
+  fill_in_sizes(plan);
   for (const InputSpec& input : plan.graph.inputs) {
     if (!input.source) throw UsageError(fmt::format("input '{0}' is not bound: give --input {0}=WHERE", input.name));
     if (plan.recount && input.source->traits().endless) {

@@ -10,7 +10,8 @@ void Idleness::note_activity(PartitionState& partition) {
   pace_.reset();
 }
 
-void Idleness::note_dry(PartitionState& partition, Poll poll, Uptime now, const NeighbourProgress& neighbours) {
+void Idleness::note_dry(PartitionState& partition, Poll poll, Uptime now, const NeighbourProgress& neighbours,
+                        const ProgressElsewhere& elsewhere) {
   if (!rules_.idle) return;
   if (silent_since_.size() <= partition.index) silent_since_.resize(partition.index + 1);
   std::optional<Uptime>& since = silent_since_[partition.index];
@@ -19,21 +20,22 @@ void Idleness::note_dry(PartitionState& partition, Poll poll, Uptime now, const 
   const bool idle = silent && std::chrono::floor<Duration>(now - *since) >= *rules_.idle;
   set_idle(partition, idle);
 
-  const bool all_idle = idle_count_ == watermarks_.open_count();
-  if (!all_idle) pace_.reset();
+  const bool is_whole_input_idle = all_idle() && now < elsewhere.idle_until;
+  if (!is_whole_input_idle) pace_.reset();
   if (!idle || rules_.by_clock) return;
+  Progress own = watermarks_.progress();
+  own.take_highest_times(elsewhere.progress);
   watermarks_.raise(partition,
-                    all_idle ? watermark_of_idle_input(now, neighbours) : watermarks_.progress().last_watermark);
+                    is_whole_input_idle ? watermark_of_idle_input(now, own, neighbours) : own.last_watermark);
 }
 
 void Idleness::set_idle(PartitionState& partition, bool idle) {
   if (partition.metrics.idle.get() == idle) return;
   partition.metrics.idle.set(idle);
-  idle_count_ = idle ? idle_count_ + 1 : idle_count_ - 1;
+  idle_count_.set(idle ? idle_count_.get() + 1 : idle_count_.get() - 1);
 }
 
-Time Idleness::watermark_of_idle_input(Uptime now, const NeighbourProgress& neighbours) {
-  const Progress& own = watermarks_.progress();
+Time Idleness::watermark_of_idle_input(Uptime now, const Progress& own, const NeighbourProgress& neighbours) {
   // An input that has never had a record also goes by the watermarks that its neighbours' sources promise.
   const Time newest =
       own.last_time == minus_infinity ? std::max(neighbours.newest, neighbours.highest_watermark) : neighbours.newest;

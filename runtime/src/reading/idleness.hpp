@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "reading/watermarks.hpp"
+#include "shuffle/other_shards.hpp"
 
 namespace weir::detail {
 
@@ -25,9 +26,12 @@ class Idleness {
   /// The partition has given records, or has ended.
   void note_activity(PartitionState& partition);
   /// The partition had nothing. If it has been silent for long enough, this raises its watermark.
-  void note_dry(PartitionState& partition, Poll poll, Uptime now, const NeighbourProgress& neighbours);
+  void note_dry(PartitionState& partition, Poll poll, Uptime now, const NeighbourProgress& neighbours,
+                const ProgressElsewhere& elsewhere);
 
-  [[nodiscard]] bool any_idle() const { return idle_count_ > 0; }
+  [[nodiscard]] bool any_idle() const { return idle_count_.get() > 0; }
+  /// Of this shard's partitions. Any thread may call it.
+  [[nodiscard]] bool all_idle() const { return any_idle() && idle_count_.get() == watermarks_.open_count(); }
 
  private:
   /// A watermark that moves on with the clock.
@@ -37,13 +41,13 @@ class Idleness {
   };
 
   void set_idle(PartitionState& partition, bool idle);
-  Time watermark_of_idle_input(Uptime now, const NeighbourProgress& neighbours);
+  Time watermark_of_idle_input(Uptime now, const Progress& own, const NeighbourProgress& neighbours);
 
   const InputRules& rules_;
   Watermarks& watermarks_;
   /// By each partition's index: since when it has been known to be read to its end.
   std::vector<std::optional<Uptime>> silent_since_;
-  std::size_t idle_count_ = 0;
+  Count idle_count_;
   /// Set only while the whole input is idle.
   std::optional<Pace> pace_;
 };

@@ -37,15 +37,16 @@ Input::Input(JobContext& job, std::size_t input_index, InputRole input_role)
       idleness_(rules, watermarks_),
       next_discovery_(rules.endless ? Uptime::min() : Uptime::max()) {}
 
+void Input::wake() {
+  queue.signal();
+  job_.control.workers()[index % job_.lanes()]->wake();
+}
+
 void Input::open(const SavedInput* saved, Time floor, bool check_only) {
-  const auto wake = [this, listener = job_.control.workers()[index % job_.lanes()]] {
-    queue.signal();
-    listener->wake();
-  };
   Source::Partitions readers =
       spec.source->open({.port = job_.port(spec.name, spec.schema, check_only),
                          .saved = saved != nullptr ? source_positions(*saved) : std::vector<PartitionPosition>{},
-                         .wake = wake});
+                         .wake = [this] { wake(); }});
   floor_ = floor;
   if (saved != nullptr && !saved->partitions.empty()) {
     std::unordered_map<std::uint32_t, std::unique_ptr<Partition>*> by_number;
@@ -64,6 +65,7 @@ void Input::open(const SavedInput* saved, Time floor, bool check_only) {
 }
 
 void Input::finish_discovery(Source::Partitions readers, Uptime now) {
+  if (watermarks_.open_count() == 0) watermarks_.follow(elsewhere().progress);
   add_new(std::move(readers));
   next_discovery_ =
       now + std::max(shortest_discovery_interval,
@@ -105,7 +107,7 @@ void Input::note_records(PartitionState& partition) {
 
 std::optional<std::string> Input::note_dry(PartitionState& partition, Poll poll, Uptime now,
                                            const NeighbourProgress& neighbours) {
-  idleness_.note_dry(partition, poll, now, neighbours);
+  idleness_.note_dry(partition, poll, now, neighbours, elsewhere());
   if (rules.by_clock) watermarks_.tick();
   queue.add_dry(partition, now, watermarks_.is_lowest(partition));
 

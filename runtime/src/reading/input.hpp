@@ -16,6 +16,7 @@
 #include "reading/rate_limit.hpp"
 #include "reading/read_queue.hpp"
 #include "reading/watermarks.hpp"
+#include "shuffle/other_shards.hpp"
 
 namespace weir::detail {
 
@@ -27,6 +28,10 @@ class Input {
   /// Before any task runs. Partitions start no lower than `floor`, the watermark that the operators downstream were
   /// restored to.
   void open(const SavedInput* saved, Time floor, bool check_only);
+  /// Before any task runs. `others` outlives the input.
+  void share_with(const OtherShards& others) { others_ = &others; }
+  /// From any thread: there may be something to read now.
+  void wake();
   [[nodiscard]] std::span<const std::unique_ptr<PartitionState>> partitions() const { return partitions_; }
 
   /// When the source should next be asked for new partitions. It is never, between the two calls below.
@@ -49,10 +54,12 @@ class Input {
 
   [[nodiscard]] const Watermarks& watermarks() const { return watermarks_; }
   [[nodiscard]] const Progress& progress() const { return watermarks_.progress(); }
+  [[nodiscard]] ProgressElsewhere elsewhere() const { return others_ ? others_->of_input(index) : ProgressElsewhere{}; }
 
   /// Without the lock, while the `BarrierGate` is closed and empty.
   [[nodiscard]] SavedInput save() const;
-  /// Any thread may call these two.
+  /// Any thread may call these three.
+  [[nodiscard]] bool is_idle() const { return idleness_.all_idle(); }
   [[nodiscard]] bool ended() const { return !rules.endless && watermarks_.open_count() == 0; }
   [[nodiscard]] InputStatus status() const;
 
@@ -68,6 +75,7 @@ class Input {
   void add_new(Source::Partitions readers);
 
   JobContext& job_;
+  const OtherShards* others_ = nullptr;
   Watermarks watermarks_;
   Idleness idleness_;
   std::vector<std::unique_ptr<PartitionState>> partitions_;

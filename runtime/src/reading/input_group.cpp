@@ -6,7 +6,9 @@ namespace weir::detail {
 
 void InputGroup::update_watermark() {
   watermark_ = plus_infinity;
-  for (const Input* input : inputs_) watermark_ = std::min(watermark_, input->progress().frontier.watermark);
+  for (const Input* input : inputs_)
+    watermark_ =
+        std::min({watermark_, input->progress().frontier.watermark, input->elsewhere().progress.frontier.watermark});
   budget_.release(watermark_);
 }
 
@@ -42,8 +44,10 @@ NeighbourProgress InputGroup::neighbours_of(const Input& input) const {
   NeighbourProgress furthest;
   for (const Input* other : inputs_) {
     if (!std::ranges::binary_search(input.role.neighbours, other->index)) continue;
-    furthest.newest = std::max(furthest.newest, other->progress().last_time);
-    furthest.highest_watermark = std::max(furthest.highest_watermark, other->progress().last_watermark);
+    for (const Progress& progress : {other->progress(), other->elsewhere().progress}) {
+      furthest.newest = std::max(furthest.newest, progress.last_time);
+      furthest.highest_watermark = std::max(furthest.highest_watermark, progress.last_watermark);
+    }
   }
   return furthest;
 }

@@ -36,7 +36,7 @@ class InputGroup {
 
   Sizes sizes_;
   std::vector<Input*> inputs_;
-  /// The lowest among the inputs.
+  /// The lowest among the inputs, in any shard.
   Time watermark_ = minus_infinity;
   AheadBudget budget_;
   std::size_t records_since_idle_poll_ = 0;

@@ -220,6 +220,7 @@ void Scheduler::make_cut() {
   std::vector<Progress> progress;
   for (const Input& input : inputs_) {
     progress.push_back(input.progress());
+    cut.progress.push_back({input.progress(), input.watermarks().open_count() > 0, input.is_idle()});
     try {
       if (job_.plan.checkpointed()) cut.inputs.push_back(input.save());
     } catch (...) {

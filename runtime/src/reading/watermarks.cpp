@@ -75,6 +75,14 @@ Time Watermarks::tick() {
   return clock_time_;
 }
 
+void Watermarks::follow(const Progress& elsewhere) {
+  if (elsewhere.frontier <= progress_.frontier || elsewhere.frontier.watermark == plus_infinity) return;
+  progress_.frontier = elsewhere.frontier;
+  progress_.take_highest_times(elsewhere);
+  version_.add(1);
+  update_progress();
+}
+
 void Watermarks::end(PartitionState& partition) {
   raise_own(partition, ticked_watermark());
   partition.record.ended = true;

@@ -28,6 +28,8 @@ class Watermarks {
   void raise(PartitionState& partition, Time watermark);
   /// Processing time: reads the clock, and moves every partition's watermark to it.
   Time tick();
+  /// For an input whose partitions are all other shards'. It does nothing if they have ended.
+  void follow(const Progress& elsewhere);
   void end(PartitionState& partition);
 
   [[nodiscard]] const Progress& progress() const { return progress_; }

@@ -95,7 +95,7 @@ class MemoryFiles final : public FileSystem {
     const std::scoped_lock lock(mutex_);
     auto found = files_.find(name);
     if (found == files_.end()) {
-      const bool creates = mode == OpenMode::create || mode == OpenMode::replace;
+      const bool creates = mode != OpenMode::read && mode != OpenMode::update;
       if (!creates || !directories_.contains(parent_directory(name))) not_found("open", path);
       found = files_.emplace(name, std::make_shared<Content>()).first;
     } else if (mode == OpenMode::replace) {

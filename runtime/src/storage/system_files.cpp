@@ -34,7 +34,8 @@ auto uninterrupted(Call call) {
 class Descriptor final : public DirectoryLock {
  public:
   Descriptor(const std::string& path, int flags)
-      : number_(uninterrupted([&] { return ::open(path.c_str(), flags | O_CLOEXEC, 0666); })) {}
+      : number_(uninterrupted(
+            [&] { return ::open(path.c_str(), flags | O_CLOEXEC, (flags & O_EXCL) != 0 ? 0600 : 0666); })) {}
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
   ~Descriptor() override {
@@ -172,10 +173,11 @@ class SystemFile final : public File {
 class SystemFiles final : public FileSystem {
  public:
   std::unique_ptr<File> open(const std::string& path, OpenMode mode) override {
-    const int flags = mode == OpenMode::read     ? O_RDONLY
-                      : mode == OpenMode::update ? O_RDWR
-                      : mode == OpenMode::create ? O_RDWR | O_CREAT
-                                                 : O_RDWR | O_CREAT | O_TRUNC;
+    const int flags = mode == OpenMode::read      ? O_RDONLY
+                      : mode == OpenMode::update  ? O_RDWR
+                      : mode == OpenMode::create  ? O_RDWR | O_CREAT
+                      : mode == OpenMode::replace ? O_RDWR | O_CREAT | O_TRUNC
+                                                  : O_RDWR | O_CREAT | O_EXCL;
     return std::make_unique<SystemFile>(path, flags);
   }
 

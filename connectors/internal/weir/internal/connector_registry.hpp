@@ -58,6 +58,9 @@ struct Connector {
   std::string_view output_form{};
   std::unique_ptr<Sink> (*make_sink)(const std::string& address, PortOptions& options, SinkFiles files) = nullptr;
 
+  /// Every machine that is given one of its addresses reaches the same place, so a shard can move between them.
+  bool is_on_a_server = false;
+
   /// Not set if any number of inputs and outputs may share an address.
   std::vector<Resource> (*resources)(const std::string& address, const PortOptions& options) = nullptr;
 };

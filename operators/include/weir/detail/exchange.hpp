@@ -11,9 +11,16 @@
 
 namespace weir::detail {
 
-/// `Extra` is what an operator needs of only some records, or only in some jobs.
+/// An item that can go to another shard. It has a `key`, and saves and is made from the rest of its `Saved`.
+template <class Item>
+concept CrossesShards = requires { typename Item::Saved; };
+
+/// `Extra` is what an operator needs of only some records, or only in some jobs. One that has no key of its own belongs
+/// to the item of the same index.
 template <class Item, class Extra>
 struct ParcelOf final : Parcel {
+  static Shape shape() { return shape_of<std::variant<typename Item::Saved, Extra>>(); }
+
   [[nodiscard]] bool empty() const override { return items.empty() && extras.empty(); }
   void clear() override {
     // One burst should not leave every pooled parcel that large.
@@ -25,10 +32,51 @@ struct ParcelOf final : Parcel {
     bytes.clear();
   }
 
+  void save([[maybe_unused]] StateWriter& writer) const override {
+    if constexpr (CrossesShards<Item>) {
+      for (std::size_t index = 0; index < items.size(); ++index) {
+        const auto key = items[index].key.ref(bytes);
+        ByteWriter& out = writer.entry(key.hash);
+        detail::save(out, false);
+        save_key<Key>(out, key.view);
+        items[index].save(out, bytes);
+        if (!extras_have_keys && index < extras.size()) save_all(out, true, extras[index]);
+      }
+      if constexpr (extras_have_keys) {
+        for (const Extra& extra : extras) save_all(writer.entry(hash_key(extra.item.key)), true, extra);
+      }
+    }
+  }
+
+  void load([[maybe_unused]] std::string_view entries) override {
+    if constexpr (CrossesShards<Item>) {
+      if (!loading_) loading_ = std::make_unique<Loading>();
+      for (ByteReader in(entries); !in.done();) {
+        if (detail::load<bool>(in)) {
+          detail::load(in, extras.emplace_back());
+        } else {
+          detail::load(in, loading_->key);
+          items.emplace_back(ref_of(loading_->key, loading_->packer), in, bytes);
+        }
+      }
+    }
+  }
+
   std::vector<Item> items;
   std::vector<Extra> extras;
   /// Of the items' packed keys and records.
   ByteWriter bytes;
+
+ private:
+  using Key = typename decltype(Item::key)::Key;
+  static constexpr bool extras_have_keys = requires(const Extra& extra) { extra.item.key; };
+
+  /// It is reused, so that its strings keep their capacity.
+  struct Loading {
+    Key key{};
+    KeyPacker<Key> packer;
+  };
+  std::unique_ptr<Loading> loading_;
 };
 
 /// Picks the parcel for the lane that owns a key.

@@ -171,7 +171,8 @@ class JoinOperator final : public Operator {
     auto& parcel = static_cast<typename JoinRouting<Key, T>::Parcel&>(erased);
     for (std::size_t index = std::exchange(next_item_, 0); index < parcel.items.size(); ++index) {
       auto& item = parcel.items[index];
-      const ReplayTurn turn = in_replay_order_ ? parcel.extras[index] : ReplayTurn{};
+      // A savepoint may hold parcels from a job whose rows were not upserted.
+      const ReplayTurn turn = index < parcel.extras.size() ? parcel.extras[index] : ReplayTurn{};
       Arrival arrival{turn.watermark, turn.is_derived, turn.place, is_right, item.time, item.tag, {}, {}};
       arrival.*member = Stored<T>(std::move(item.record), parcel.bytes, waiting_.memory());
       const KeyRef<Key> key = item.key.ref(parcel.bytes);

@@ -25,7 +25,10 @@ class JoinFactory final : public OperatorFactory {
     return std::unique_ptr<Operator>(new Join(options_, *outputs[0], context));
   }
   [[nodiscard]] StateShapes shapes() const override {
-    return {shape_of<typename LeftKeyOf::Key>(), shape_of<typename Join::SavedEntry>(), {}};
+    return {shape_of<typename LeftKeyOf::Key>(),
+            shape_of<typename Join::SavedEntry>(),
+            {},
+            {Routing<Left>::Parcel::shape(), Routing<Right>::Parcel::shape()}};
   }
 
  private:

@@ -12,6 +12,7 @@ struct ReplayTurn {
   bool is_derived = false;
   Place place;
 };
+WEIR_RECORD(ReplayTurn, watermark, is_derived, place)
 
 /// As in SQL, an absent key matches nothing.
 template <class Key>

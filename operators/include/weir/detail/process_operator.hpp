@@ -207,8 +207,12 @@ class ProcessFactory final : public OperatorFactory {
     return std::unique_ptr<Operator>(new Process(spec_, outputs, context, std::make_index_sequence<outputs_count>{}));
   }
   [[nodiscard]] StateShapes shapes() const override {
-    return {shape_of<typename Spec::Key>(), shape_of<typename Process::SavedEntry>(),
-            shape_of<typename Process::SavedTransient>()};
+    StateShapes shapes{shape_of<typename Spec::Key>(),
+                       shape_of<typename Process::SavedEntry>(),
+                       shape_of<typename Process::SavedTransient>(),
+                       {ProcessRouting<Spec, 0>::Parcel::shape()}};
+    if constexpr (Spec::has_second) shapes.parcels.push_back(ProcessRouting<Spec, 1>::Parcel::shape());
+    return shapes;
   }
   [[nodiscard]] std::size_t output_count() const override { return outputs_count; }
 

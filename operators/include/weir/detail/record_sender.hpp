@@ -12,6 +12,14 @@ struct SentRecord {
   SentRecord(const KeyRef<K>& its_key, Time its_time, const Tag& its_tag, const T& value, ByteWriter& bytes)
       : key(its_key, bytes), time(its_time), tag(its_tag), record(value, bytes) {}
 
+  using Saved = std::tuple<K, Time, Tag, T>;
+  SentRecord(const KeyRef<K>& its_key, ByteReader& in, ByteWriter& bytes)
+      : key(its_key, bytes), time(detail::load<Time>(in)), tag(detail::load<Tag>(in)), record(in, bytes) {}
+  void save(ByteWriter& out, const ByteWriter& bytes) const {
+    save_all(out, time, tag);
+    record.save(out, bytes);
+  }
+
   SentKey<K> key;
   Time time;
   Tag tag;

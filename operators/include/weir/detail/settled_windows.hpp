@@ -117,7 +117,7 @@ class SettledFactory final : public OperatorFactory {
     return std::unique_ptr<Operator>(new SettledOperator<Row>(*outputs[0], context));
   }
   [[nodiscard]] StateShapes shapes() const override {
-    return {shape_of<decltype(Row::key)>(), shape_of<typename SettledOperator<Row>::SavedEntry>(), {}};
+    return {shape_of<decltype(Row::key)>(), shape_of<typename SettledOperator<Row>::SavedEntry>(), {}, {}};
   }
 };
 

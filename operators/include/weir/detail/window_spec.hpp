@@ -15,6 +15,11 @@ struct SentPartial {
   SentPartial(const KeyRef<K>& its_key, ByteWriter& bytes, Time its_time, From&&... from)
       : key(its_key, bytes), time(its_time), state(std::forward<From>(from)...) {}
 
+  using Saved = SliceEntry<K, State>;
+  SentPartial(const KeyRef<K>& its_key, ByteReader& in, ByteWriter& bytes)
+      : key(its_key, bytes), time(detail::load<Time>(in)), state(detail::load<State>(in)) {}
+  void save(ByteWriter& out, const ByteWriter& /*bytes*/) const { save_all(out, time, state); }
+
   [[no_unique_address]] SentKey<K> key;
   Time time;
   State state;
@@ -134,8 +139,10 @@ class WindowFactory final : public OperatorFactory {
     return std::unique_ptr<Operator>(new OperatorKind(spec_, *outputs[0], context));
   }
   [[nodiscard]] StateShapes shapes() const override {
-    return {shape_of<typename Spec::Key>(), shape_of<typename OperatorKind::SavedEntry>(),
-            shape_of<typename OperatorKind::SavedTransient>()};
+    return {shape_of<typename Spec::Key>(),
+            shape_of<typename OperatorKind::SavedEntry>(),
+            shape_of<typename OperatorKind::SavedTransient>(),
+            {Spec::Parcel::shape()}};
   }
   [[nodiscard]] bool corrects() const override { return true; }
 

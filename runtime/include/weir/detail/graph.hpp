@@ -142,6 +142,8 @@ struct Graph {
   std::vector<ParamSpec> params;
   std::vector<std::shared_ptr<CustomMetric>> metrics;
   std::vector<std::shared_ptr<JobLog>> logs;
+  /// Those of another graph of the job in this process, which it shares. Set before the job is built.
+  std::vector<std::shared_ptr<CustomMetric>> shared_metrics;
   /// What is odd about the job, though it can run.
   std::vector<std::string> warnings;
   /// The parameters' values as the user wrote them. Set before the job is built.

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <stop_token>
 #include <string>
 
@@ -17,6 +18,14 @@ struct Shard {
   std::uint32_t count = 1;
 
   [[nodiscard]] bool owns(std::uint32_t partition) const { return partition % count == index; }
+};
+
+/// One process's turn at running a shard of a cluster.
+struct ShardOwner {
+  /// Each later owner of the shard has a higher one.
+  std::uint64_t number = 0;
+  /// Asks the cluster, and throws unless the shard is still this owner's. It may wait.
+  std::function<void()> confirm;
 };
 
 /// Thrown by what was waiting out an outage when `Port::stopping` was requested. Under checkpoints it is no failure of
@@ -48,6 +57,8 @@ struct Port {
   std::stop_token stopping;
   /// Sinks: which of the job's outputs this is.
   OutputKind kind = OutputKind::rows;
+  /// Set in a cluster, where another process may take the shard over at any time.
+  std::optional<ShardOwner> owner = {};
 };
 
 }  // namespace weir::detail

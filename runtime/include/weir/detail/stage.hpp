@@ -111,6 +111,9 @@ class Parcel {
   virtual ~Parcel() = default;
   [[nodiscard]] virtual bool empty() const = 0;
   virtual void clear() = 0;
+  /// These two take a parcel to another shard, as entries of the shape `StateShapes::parcels`. `load` adds to it.
+  virtual void save(StateWriter& writer) const = 0;
+  virtual void load(std::string_view entries) = 0;
 };
 
 class Sender : public Step {
@@ -143,13 +146,15 @@ struct StateShapes {
   Shape key;
   Shape entry;
   Shape transient;
+  /// One for each inlet. Empty if the operator's records stay in the lane that made them.
+  std::vector<Shape> parcels;
 };
 
 class OperatorFactory {
  public:
   virtual ~OperatorFactory() = default;
   [[nodiscard]] virtual std::unique_ptr<Parcel> make_parcel(std::size_t inlet) const = 0;
-  /// `parcels` has one for each lane. The runtime swaps them between calls.
+  /// `parcels` has one for each lane, of all the shards in a cluster. The runtime swaps them between calls.
   virtual std::unique_ptr<Sender> make_sender(std::size_t inlet, std::span<Parcel* const> parcels,
                                               OperatorContext& context) const = 0;
   virtual std::unique_ptr<Operator> make_operator(std::span<Step* const> outputs, OperatorContext& context) const = 0;

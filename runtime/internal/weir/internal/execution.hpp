@@ -21,6 +21,9 @@ class Execution {
   /// `--check`: all that `start` tries, changing nothing. Use it instead of `start`.
   void check();
 
+  /// For the first process of a cluster: finds where the inputs begin, and changes nothing. Use it instead of `start`.
+  ClusterStart settle_start();
+
   /// Locks the directory, restores, reads the lookup tables, opens the inputs, checks every output and only then opens
   /// them.
   void start();

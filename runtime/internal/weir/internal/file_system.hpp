@@ -51,6 +51,8 @@ enum class OpenMode : std::uint8_t {
   create,
   /// Read and write, creating the file or emptying it in place.
   replace,
+  /// Read and write a file that must not exist yet, and that only its owner may open.
+  create_private,
 };
 
 /// What a path leads to, after links. `stream` is a device, a pipe or a socket.

@@ -9,13 +9,16 @@
 #include "weir/detail/graph.hpp"
 #include "weir/detail/sink.hpp"
 #include "weir/detail/source.hpp"
+#include "weir/detail/state/operator_state.hpp"
+#include "weir/internal/cluster_shard.hpp"
 #include "weir/internal/file_system.hpp"
 #include "weir/internal/task.hpp"
 
 namespace weir::detail {
 
 /// Builds a job. Throws UsageError for an exception in the job's code, and for an unknown or missing parameter.
-Graph build_graph(const JobDefinition& job, Settings arguments);
+/// The graph shares its counters and gauges with `sibling`.
+Graph build_graph(const JobDefinition& job, Settings arguments, const Graph* sibling = nullptr);
 
 /// For `weir explain`: as much of the graph as can be built though required parameters are missing.
 Graph sketch_graph(const JobDefinition& job, Settings arguments);
@@ -49,6 +52,10 @@ struct Sizes {
   std::size_t work_quantum = 0;
   /// Bytes of state that a lane saves before it does other work.
   std::size_t state_piece_bytes = 0;
+  /// Bytes of parcels for other shards, at which a checkpoint is taken early.
+  std::size_t outbox_bytes = 0;
+  /// Bytes in one message to another shard.
+  std::size_t message_bytes = 0;
   /// How long an operator may keep a barrier waiting for its rows.
   std::optional<Uptime> longest_emitting{};
 };
@@ -56,6 +63,13 @@ struct Sizes {
 struct Plan {
   /// Each stage has one on every worker.
   [[nodiscard]] std::size_t lanes() const { return workers; }
+  /// How many shards deal the key groups among themselves. With `--shard`, each process has them all.
+  [[nodiscard]] std::size_t key_owners() const { return cluster ? shard.count : 1; }
+  /// None if the group is another shard's.
+  [[nodiscard]] std::optional<std::size_t> lane_of(std::size_t group) const {
+    const std::size_t lane = lane_of_group(group, key_owners() * lanes());
+    return !cluster || lane / lanes() == shard.index ? std::optional(lane % lanes()) : std::nullopt;
+  }
   [[nodiscard]] bool checkpointed() const { return !checkpoint_dir.empty(); }
   /// Whether the output's rows wait for checkpoints, and are kept in them.
   [[nodiscard]] bool checkpointed(const OutputSpec& output) const {
@@ -87,6 +101,7 @@ struct Plan {
   bool recount = false;
   std::optional<TimeSpan> replace;
   Shard shard;
+  std::optional<ClusterShard> cluster;
   /// Bytes of operators' state and of lookup tables; 0 for no limit.
   std::uint64_t memory_limit = 0;
   /// The process ends with the job, so what is slow to free is left to the system.

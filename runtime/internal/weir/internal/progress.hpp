@@ -24,6 +24,7 @@ struct Progress {
   Time last_watermark = minus_infinity;
   Time last_time = minus_infinity;
 };
+WEIR_RECORD(Progress, frontier, last_watermark, last_time)
 
 struct Barrier {
   /// The checkpoint that it belongs to; 0 for no barrier.

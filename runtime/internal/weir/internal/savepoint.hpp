@@ -2,8 +2,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
+#include <span>
 #include <string>
 
+#include "weir/internal/cluster_shard.hpp"
 #include "weir/internal/file_system.hpp"
 
 namespace weir::detail {
@@ -12,5 +15,20 @@ namespace weir::detail {
 /// pass, and returns false to give up. Throws Error, naming any output that still lacks rows.
 void take_savepoint(FileSystem& files, const std::string& directory, const std::string& target,
                     const std::function<bool()>& wait);
+
+/// The identity that a run from it remembers. Throws Error if the folder holds no savepoint.
+std::string identity_of_savepoint(FileSystem& files, const std::string& folder);
+
+/// A shard that nothing is running.
+struct StoppedShard {
+  FileSystem* files = nullptr;
+  std::string directory;
+  /// Calls `visit` for every message in its inbox, from that offset or else from the first.
+  std::function<void(std::optional<std::int64_t> from, const std::function<void(const ShardMessage&)>& visit)>
+      read_inbox;
+};
+
+/// Joins the shards' checkpoints, and the parcels on their way between them, into the savepoint of one whole job.
+void take_savepoint(std::span<const StoppedShard> shards, FileSystem& files, const std::string& target);
 
 }  // namespace weir::detail

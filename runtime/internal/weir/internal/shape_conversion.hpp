@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "weir/detail/codec.hpp"
+#include "weir/error.hpp"
 
 namespace weir::detail {
 
@@ -39,5 +40,20 @@ std::optional<std::string> misfit(Shape saved, const Shape& wanted);
 
 /// Rewrites any number of values in a row. The shapes must fit.
 std::string convert_values(std::string_view values, const Shape& saved, const Shape& wanted);
+
+/// A value after its shape, so that a later release can add fields to it.
+template <class T>
+std::string to_shaped_bytes(const T& value) {
+  return to_bytes(std::pair{encode_shape(shape_of<T>()), to_bytes(value)});
+}
+
+template <class T>
+T from_shaped_bytes(std::string_view bytes) {
+  const auto [shape_bytes, value] = from_bytes<std::pair<std::string, std::string>>(bytes);
+  const Shape saved = decode_shape(shape_bytes);
+  const Shape wanted = shape_of<T>();
+  if (const auto reason = misfit(saved, wanted)) throw Error("it was written by a later version of weir: " + *reason);
+  return from_bytes<T>(convert_values(value, saved, wanted));
+}
 
 }  // namespace weir::detail

@@ -94,6 +94,8 @@ void save_key(ByteWriter& out, KeyView<K> view) {
 /// A key in a parcel, beside which go the parcel's `bytes`.
 template <class K>
 struct SentKey {
+  using Key = K;
+
   SentKey(const KeyRef<K>& sent, ByteWriter& /*bytes*/) : key(*sent.view) {}
   [[nodiscard]] KeyRef<K> ref(const ByteWriter& /*bytes*/) const { return {&key, hash_key(key)}; }
 
@@ -102,6 +104,8 @@ struct SentKey {
 
 template <Packed K>
 struct SentKey<K> {
+  using Key = K;
+
   SentKey(const KeyRef<K>& sent, ByteWriter& bytes) : range{bytes.size(), sent.view.size()}, hash(sent.hash) {
     bytes.append(sent.view);
   }

@@ -57,6 +57,28 @@ constexpr bool survives_as_bytes() {
 template <class T>
 concept Packed = !std::is_trivially_destructible_v<T> && survives_as_bytes<T>();
 
+/// Passes a value that `survives_as_bytes` without making it, and returns its bytes.
+template <class T>
+std::string_view take_packed(ByteReader& in) {
+  const std::string_view start = in.rest();
+  if constexpr (FixedWidth<T>) {
+    in.take(sizeof(T));
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    in.take(in.take_length());
+  } else if constexpr (RecordType<T>) {
+    [&]<class... Members>(const std::tuple<Members...>&) {
+      (take_packed<typename Members::Type>(in), ...);
+    }(members_of<T>);
+  } else if constexpr (is_optional<T>) {
+    if (detail::load<bool>(in)) take_packed<typename T::value_type>(in);
+  } else {
+    [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+      (take_packed<std::tuple_element_t<Index, T>>(in), ...);
+    }(std::make_index_sequence<std::tuple_size_v<T>>{});
+  }
+  return start.substr(0, start.size() - in.rest().size());
+}
+
 /// As `target = source`, but an optional text that comes and goes does not allocate each time.
 template <class T>
 void copy_reusing(T& target, const T& source) {
@@ -84,6 +106,8 @@ struct ByteRange {
 template <class T>
 struct Sent {
   Sent(const T& sent, ByteWriter& /*bytes*/) : value(sent) {}
+  Sent(ByteReader& in, ByteWriter& /*bytes*/) : value(detail::load<T>(in)) {}
+  void save(ByteWriter& out, const ByteWriter& /*bytes*/) const { detail::save(out, value); }
 
   T value;
 };
@@ -94,6 +118,11 @@ struct Sent<T> {
     detail::save(bytes, sent);
     range.size = bytes.size() - range.offset;
   }
+  Sent(ByteReader& in, ByteWriter& bytes) : range{bytes.size()} {
+    bytes.append(take_packed<T>(in));
+    range.size = bytes.size() - range.offset;
+  }
+  void save(ByteWriter& out, const ByteWriter& bytes) const { out.append(range.in(bytes)); }
 
   ByteRange range;
 };

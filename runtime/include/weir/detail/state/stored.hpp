@@ -136,10 +136,8 @@ class Stored<T> {
     return true;
   }
   void load(ByteReader& in, StateMemory& memory) {
-    const std::string_view start = in.rest();
-    (void)detail::load<T>(in);
     *this = {};
-    keep(start.substr(0, start.size() - in.rest().size()), memory);
+    keep(take_packed<T>(in), memory);
   }
 
  private:
