@@ -22,6 +22,6 @@ find_package(nlohmann_json 3 REQUIRED)
 find_file(WEIR_PROTOZERO protozero/pbf_reader.hpp REQUIRED DOC "From the package libprotozero-dev")
 pkg_check_modules(pq REQUIRED IMPORTED_TARGET libpq)
 find_package(prometheus-cpp CONFIG REQUIRED)
-find_package(civetweb CONFIG REQUIRED)
+pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
 find_file(WEIR_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED
           DOC "Chart.js 3, from the package libjs-chart.js")

@@ -1,11 +1,14 @@
 #include "weir/internal/http_server.hpp"
 
-#include <CivetServer.h>
 #include <fmt/format.h>
+#include <microhttpd.h>
+#include <poll.h>
 
+#include <array>
 #include <charconv>
-#include <thread>
-#include <vector>
+#include <chrono>
+#include <memory>
+#include <utility>
 
 #include "weir/error.hpp"
 #include "weir/internal/assets.hpp"
@@ -13,20 +16,22 @@
 namespace weir::detail {
 namespace {
 
-constexpr std::string_view fixed_headers =
-    "Allow: GET, HEAD\r\n"
-    "Cache-Control: no-store\r\n"
-    "Connection: close\r\n"
-    "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'\r\n"
-    "Cross-Origin-Resource-Policy: same-origin\r\n"
-    "Referrer-Policy: no-referrer\r\n"
-    "X-Content-Type-Options: nosniff\r\n";
+constexpr std::array<std::pair<const char*, const char*>, 7> fixed_headers{
+    {{"Allow", "GET, HEAD"},
+     {"Cache-Control", "no-store"},
+     {"Connection", "close"},
+     {"Content-Security-Policy",
+      "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
+      "form-action 'none'; frame-ancestors 'none'"},
+     {"Cross-Origin-Resource-Policy", "same-origin"},
+     {"Referrer-Policy", "no-referrer"},
+     {"X-Content-Type-Options", "nosniff"}}};
 
-// CivetWeb gives the reason for a failed start only to its log, on the thread that starts it.
-thread_local std::string last_server_log;
+// Well short of the usual limit of 1,024 open files, which the job shares.
+constexpr unsigned most_connections = 256;
+constexpr unsigned stalled_client_seconds = 5;
 
-Reply refusal(int status, std::string_view why) { return {fmt::format("{}\n", why), plain_text, status}; }
+Reply refusal(unsigned status, std::string_view why) { return {fmt::format("{}\n", why), plain_text, status}; }
 
 std::vector<Asset> with_live_page(std::span<const Asset> more) {
   std::vector<Asset> all(more.begin(), more.end());
@@ -46,22 +51,30 @@ Reply asset_reply(std::span<const Asset> assets, std::string_view name) {
   return refusal(404, "There is no such page.");
 }
 
-void send_reply(mg_connection* connection, const Reply& reply) {
-  std::string message =
-      fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\n{}\r\n", reply.status,
-                  mg_get_response_code_text(connection, reply.status), reply.type, reply.body.size(), fixed_headers);
-  if (std::string_view(mg_get_request_info(connection)->request_method) != "HEAD") message += reply.body;
-  mg_write(connection, message.data(), message.size());
+MHD_Result send_reply(MHD_Connection* connection, Reply reply, const std::string& instance) {
+  const std::unique_ptr<MHD_Response, decltype(&MHD_destroy_response)> response(
+      MHD_create_response_from_buffer(reply.body.size(), reply.body.data(), MHD_RESPMEM_MUST_COPY),
+      MHD_destroy_response);
+  if (!response) return MHD_NO;
+  for (const auto& [name, value] : fixed_headers) MHD_add_response_header(response.get(), name, value);
+  MHD_add_response_header(response.get(), "Content-Type", std::string(reply.type).c_str());
+  MHD_add_response_header(response.get(), "Weir-Instance", instance.c_str());
+  return MHD_queue_response(connection, reply.status, response.get());
 }
 
 }  // namespace
 
+Query::Query(MHD_Connection* connection)
+    : connection_(connection),
+      socket_(MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd) {}
+
 std::optional<std::string> Query::text(const char* name) const {
-  std::string value(encoded_.size() + 1, '\0');
-  const int length = mg_get_var(encoded_.data(), encoded_.size(), name, value.data(), value.size());
-  if (length < 0) return std::nullopt;
-  value.resize(static_cast<std::size_t>(length));
-  return value;
+  const char* value = nullptr;
+  std::size_t size = 0;
+  const MHD_Result found = MHD_lookup_connection_value_n(connection_, MHD_GET_ARGUMENT_KIND, name,
+                                                         std::string_view(name).size(), &value, &size);
+  if (found == MHD_NO || value == nullptr) return std::nullopt;
+  return std::string(value, size);
 }
 
 std::string Query::required(const char* name) const {
@@ -81,60 +94,44 @@ std::uint64_t Query::number(const char* name, std::uint64_t otherwise) const {
   return parsed;
 }
 
+bool Query::abandoned() const {
+  pollfd watched{.fd = socket_, .events = POLLRDHUP, .revents = 0};
+  return poll(&watched, 1, 0) > 0;
+}
+
 HttpServer::HttpServer(const std::string& listen, std::string home_page, Routes routes,
                        std::span<const Asset> more_assets)
     : home_page_(std::move(home_page)),
       routes_(std::move(routes)),
       assets_(with_live_page(more_assets)),
       address_(parse_listen_address(listen)),
-      loopback_only_(names_loopback(address_.host)) {
-  CivetCallbacks callbacks;
-  // Taking every request here leaves none for CivetWeb's own handling of files, scripts and uploads.
-  callbacks.begin_request = [](mg_connection* connection) {
-    const auto* server = static_cast<const CivetServer*>(mg_get_request_info(connection)->user_data);
-    const Reply reply = static_cast<const HttpServer*>(server->getUserContext())->answer(connection);
-    send_reply(connection, reply);
-    return reply.status;
-  };
-  callbacks.log_message = [](const mg_connection*, const char* message) {
-    if (last_server_log.empty()) last_server_log = message;
-    return 1;
-  };
-  // A client keeps a thread for at most the timeout, and a browser opens six connections.
-  const std::vector<std::string> options{"listening_ports",    fmt::format("{}:{}", address_.host, address_.port),
-                                         "num_threads",        "16",
-                                         "request_timeout_ms", "5000",
-                                         "tcp_nodelay",        "1"};
-  last_server_log.clear();
-  try {
-    server_ = std::make_unique<CivetServer>(options, &callbacks, this);
-  } catch (const CivetException&) {
-    throw Error(fmt::format("--listen {}: {}", listen, last_server_log));
-  }
-  address_.port = static_cast<std::uint16_t>(server_->getListeningPorts().at(0));
-}
-
-HttpServer::~HttpServer() {
-  // CivetWeb notices that it must stop only every two seconds, or when a client connects.
-  const std::jthread caller([this](const std::stop_token& closed) {
-    while (!closed.stop_requested()) {
-      mg_connection* call = mg_connect_client(address_.host.c_str(), address_.port, 0, nullptr, 0);
-      if (call == nullptr) return;
-      mg_close_connection(call);
-      std::this_thread::sleep_for(std::chrono::milliseconds{5});
+      loopback_only_(names_loopback(address_.text())),
+      instance_(std::to_string(std::chrono::system_clock::now().time_since_epoch().count())) {
+  const MHD_AccessHandlerCallback handle = [](void* self, MHD_Connection* connection, const char* path,
+                                              const char* method, const char*, const char*, std::size_t*, void**) {
+    const auto& server = *static_cast<const HttpServer*>(self);
+    try {
+      return send_reply(connection, server.answer(connection, method, path), server.instance_);
+    } catch (const std::exception&) {
+      // It must not unwind through C. This closes the connection.
+      return MHD_NO;
     }
-  });
-  server_->close();
+  };
+  constexpr unsigned flags = MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC;
+  // The daemon takes over the socket.
+  daemon_ = MHD_start_daemon(flags, 0, nullptr, nullptr, handle, this, MHD_OPTION_LISTEN_SOCKET,
+                             open_listener(address_), MHD_OPTION_CONNECTION_LIMIT, most_connections,
+                             MHD_OPTION_CONNECTION_TIMEOUT, stalled_client_seconds, MHD_OPTION_END);
+  if (daemon_ == nullptr) throw Error(fmt::format("--listen {}: cannot start the server's thread", listen));
 }
 
-std::string HttpServer::url() const { return fmt::format("http://{}:{}/", address_.host, address_.port); }
+HttpServer::~HttpServer() { MHD_stop_daemon(daemon_); }
 
-Reply HttpServer::answer(const mg_connection* connection) const {
-  const mg_request_info& request = *mg_get_request_info(connection);
-  const std::string_view method = request.request_method;
+std::string HttpServer::url() const { return fmt::format("http://{}/", address_.text()); }
+
+Reply HttpServer::answer(MHD_Connection* connection, std::string_view method, std::string_view path) const {
   if (method != "GET" && method != "HEAD") return refusal(405, "This server is read-only.");
 
-  const std::string_view path = request.local_uri != nullptr ? request.local_uri : "";
   constexpr std::string_view assets = "/assets/";
   if (path == "/") return asset_reply(assets_, home_page_);
   if (path.starts_with(assets)) return asset_reply(assets_, path.substr(assets.size()));
@@ -142,12 +139,12 @@ Reply HttpServer::answer(const mg_connection* connection) const {
   if (route == routes_.end()) return refusal(404, "There is no such page.");
 
   // Otherwise any web site could read the user's rows, by pointing a name of its own at loopback.
-  const char* host = mg_get_header(connection, "Host");
+  const char* host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host");
   if (loopback_only_ && path.starts_with("/api/") && host != nullptr && !names_loopback(host)) {
     return refusal(403, "This server listens on loopback, and shows data only under the name localhost.");
   }
   try {
-    return route->second(Query(request.query_string != nullptr ? request.query_string : ""));
+    return route->second(Query(connection));
   } catch (const UsageError& error) {
     return refusal(400, error.what());
   } catch (const std::exception& error) {

@@ -1,4 +1,4 @@
-// The value of `--listen`. Pure but for name look-up.
+// The value of `--listen`, and the socket that it names. Any thread may call these.
 #pragma once
 
 #include <cstdint>
@@ -8,15 +8,21 @@
 namespace weir::detail {
 
 struct ListenAddress {
-  /// A numeric IPv4 address.
+  /// A numeric IPv4 or IPv6 address, with no brackets.
   std::string host;
   std::uint16_t port = 0;
+
+  /// `127.0.0.1:9464` or `[::1]:9464`
+  [[nodiscard]] std::string text() const;
 };
 
 /// Throws UsageError. Binds nothing.
 ListenAddress parse_listen_address(const std::string& listen);
 
-/// Whether `host`, which may end in a port as a Host header does, can only ever mean this machine.
+/// Returns a listening socket, which the caller owns, and sets the port if it was 0. Throws Error.
+int open_listener(ListenAddress& address);
+
+/// Whether `host`, which is written as in a Host header, can only ever mean this machine.
 bool names_loopback(std::string_view host);
 
 }  // namespace weir::detail
