@@ -43,6 +43,7 @@ OutputBacklog::OutputBacklog(Committer& committer, CheckpointStore& store, Saved
     : committer_(committer), store_(store), record_(record), byte_limit_(byte_limit) {
   // Otherwise a chain of this name can only be one that --drop-state has thrown away.
   if (record_.commits.empty()) return;
+  output().inherit_rows(record_.pending_rows);
   segments_ = chain_of(*store_.latest(), output_chain(record_.name));
   offer_first_commit();
   show();

@@ -249,8 +249,6 @@ void Execution::request_stop() { impl_->request_stop(); }
 const Graph& Execution::graph() const { return impl_->graph(); }
 Status Execution::status() const { return impl_->status(); }
 
-std::vector<std::string> Execution::recent_rows(std::size_t output) const {
-  return impl_->outputs().at(output).recent_rows();
-}
+LatestRows Execution::recent_rows(std::size_t output) const { return impl_->outputs().at(output).recent_rows(); }
 
 }  // namespace weir::detail

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "weir/internal/latest_rows.hpp"
 #include "weir/internal/plan.hpp"
 #include "weir/internal/status.hpp"
 #include "weir/internal/task.hpp"
@@ -38,8 +39,8 @@ class Execution {
   [[nodiscard]] const Graph& graph() const;
   /// Before `start` has returned, it has names but no figures.
   [[nodiscard]] Status status() const;
-  /// Up to 500 of an output's latest rows, oldest first, each a JSON object. A sample when rows come very fast.
-  [[nodiscard]] std::vector<std::string> recent_rows(std::size_t output) const;
+  /// Empty unless the plan has `keep_recent_rows`.
+  [[nodiscard]] LatestRows recent_rows(std::size_t output) const;
 
  private:
   class Impl;
