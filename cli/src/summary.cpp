@@ -47,7 +47,8 @@ Table output_account(const detail::Status& status) {
   Table table;
   for (const auto& output : status.outputs) {
     if (output.kind != detail::OutputKind::rows && !output.bound) continue;
-    table.push_back({output.name, counted(output.rows, "row") + (output.bound ? "" : ", not bound to anything")});
+    table.push_back({output.name, counted(output.rows, "row") + (status.resumed ? " since the restart" : "") +
+                                      (output.bound ? "" : ", not bound to anything")});
   }
   return table;
 }
@@ -96,6 +97,10 @@ std::string closing_summary(const detail::Status& status) {
       fmt::format("{} {} {:.2f} s", status.job, status.finished ? "finished in" : "stopped after", status.seconds);
   if (status.checkpoints.enabled) text += ", with " + counted(status.checkpoints.completed, "checkpoint");
   text += "\n  " + record_account(status);
+  if (status.records_partly_late > 0) {
+    text += fmt::format("\n  {} partly late: counted in only some of their sliding windows",
+                        with_commas(status.records_partly_late));
+  }
   for (const auto& table : status.lookups) text += "\n  " + lookup_account(table);
   if (const auto outputs = output_account(status); !outputs.empty()) text += "\n" + aligned(outputs);
   for (const auto& line : closing_advice(status)) text += "\n" + line;
@@ -124,10 +129,12 @@ void write_summary_file(const std::string& path, const detail::Status& status) {
   std::ofstream file(path);
   if (!file) fail_summary(path, errno);
   file << fmt::format(R"({{"job":{},"finished":{},"resumed":{},"records_in":{},"records_late":{},)"
-                      R"("records_rejected":{},"checkpoints_completed":{},"seconds":{:.6f},"rows":{{{}}}{}}})"
+                      R"("records_partly_late":{},"records_rejected":{},"checkpoints_completed":{},)"
+                      R"("seconds":{:.6f},"rows":{{{}}}{}}})"
                       "\n",
                       quoted_json(status.job), status.finished, status.resumed, status.records_in, status.records_late,
-                      status.records_rejected, status.checkpoints.completed, status.seconds, fmt::join(rows, ","),
+                      status.records_partly_late, status.records_rejected, status.checkpoints.completed, status.seconds,
+                      fmt::join(rows, ","),
                       lookups.empty() ? "" : fmt::format(R"(,"lookups":{{{}}})", fmt::join(lookups, ",")));
   file.close();
   if (!file) fail_summary(path, errno);

@@ -5,6 +5,7 @@
 
 #include "monitoring/monitor.hpp"
 #include "monitoring/monitored_run.hpp"
+#include "monitoring/warning_log.hpp"
 #include "web/job_server.hpp"
 #include "weir/error.hpp"
 #include "weir/internal/launch.hpp"
@@ -35,6 +36,13 @@ Status run_plan(Plan plan, const RunSetup& setup) {
   const bool serves = !setup.listen.empty();
   plan.keep_recent_rows = serves;
   plan = with_defaults(std::move(plan));
+  WarningLog warnings;
+  if (serves) {
+    plan.warn = [&warnings, show = std::move(plan.warn)](const std::string& text) {
+      warnings.add(text);
+      show(text);
+    };
+  }
   const auto warn = plan.warn;
   Execution execution(std::move(plan));
   const std::stop_callback on_stop(setup.stop, [&execution] { execution.request_stop(); });
@@ -44,14 +52,20 @@ Status run_plan(Plan plan, const RunSetup& setup) {
   std::optional<JobServer> server;
   std::optional<MonitoredRun::Attachment> attachment;
   if (serves || setup.monitor != nullptr) monitor.emplace(execution);
-  if (serves) server.emplace(setup.listen, *monitor, setup.panel);
+  if (serves) server.emplace(setup.listen, *monitor, warnings, setup.panel);
   if (setup.monitor != nullptr) attachment.emplace(*setup.monitor, *monitor, serves ? server->url() : "");
   if (serves && setup.on_listening) setup.on_listening(server->url());
 
-  if (start_unless_stopped(execution, setup.stop, warn)) {
-    const std::jthread companion = setup.on_started ? setup.on_started(execution) : std::jthread();
-    execution.run();
+  try {
+    if (start_unless_stopped(execution, setup.stop, warn)) {
+      const std::jthread companion = setup.on_started ? setup.on_started(execution) : std::jthread();
+      execution.run();
+    }
+  } catch (const std::exception& error) {
+    if (monitor) monitor->note_end(error.what());
+    throw;
   }
+  if (monitor) monitor->note_end(std::nullopt);
   return execution.status();
 }
 

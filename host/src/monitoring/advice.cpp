@@ -43,14 +43,27 @@ std::string percentage(std::uint64_t part, std::uint64_t whole, Rounding roundin
   return text + '%';
 }
 
-/// The input's late records, where the operators' counts can only mean that.
-std::optional<std::uint64_t> measured_late(const Status& status, std::uint64_t records) {
-  const auto found_late = [](const NodeStatus& node) { return node.late > 0; };
-  const auto finders = std::ranges::count_if(status.nodes, found_late);
+std::uint64_t records_measured(const Disorder& disorder) {
+  std::uint64_t records = 0;
+  for (const auto& bucket : disorder.buckets) records += bucket.records;
+  return records;
+}
+
+/// The input's late or partly late records, where the operators' counts can only mean that.
+std::optional<std::uint64_t> measured(const Status& status, std::uint64_t NodeStatus::* count, std::uint64_t records) {
+  const auto found_some = [&](const NodeStatus& node) { return node.*count > 0; };
+  const auto finders = std::ranges::count_if(status.nodes, found_some);
   if (finders == 0) return 0;
-  const NodeStatus& finder = *std::ranges::find_if(status.nodes, found_late);
-  if (finders == 1 && status.inputs.size() == 1 && finder.records_in <= records) return finder.late;
+  const NodeStatus& finder = *std::ranges::find_if(status.nodes, found_some);
+  if (finders == 1 && status.inputs.size() == 1 && finder.records_in <= records) return finder.*count;
   return std::nullopt;
+}
+
+/// `100 missed some of their sliding windows`
+std::string missed_windows(std::optional<std::uint64_t> partly_late) {
+  if (!partly_late) return "some may have missed part of their sliding windows";
+  return fmt::format("{} missed some of {} sliding windows", fmt::group_digits(*partly_late),
+                     *partly_late == 1 ? "its" : "their");
 }
 
 /// A delay well short of the one that keeps everything, at which few are lost: surely fewer than `to_beat`.
@@ -87,13 +100,10 @@ std::string idleness_advice(const InputStatus& input) {
       format_duration(round_delay_up(input.disorder.overtaken_by)), overtaken == 1 ? "its" : "their", input.name);
 }
 
-}  // namespace
-
-std::optional<std::string> delay_advice(const Status& status, std::size_t input) {
+std::optional<std::string> advice_on_this_process(const Status& status, std::size_t input) {
   const Disorder& disorder = status.inputs.at(input).disorder;
   const std::optional<Duration> delay = status.inputs[input].delay;
-  std::uint64_t records = 0;
-  for (const auto& bucket : disorder.buckets) records += bucket.records;
+  const std::uint64_t records = records_measured(disorder);
   if (records == 0) return std::nullopt;
 
   const std::string worst = format_duration(round_delay_up(disorder.worst));
@@ -105,8 +115,9 @@ std::optional<std::string> delay_advice(const Status& status, std::size_t input)
 
   const std::string with = fmt::format("with a delay of {}", format_duration(*delay));
   const std::uint64_t stragglers = stragglers_at_most(disorder, *delay);
-  const std::optional<std::uint64_t> late = measured_late(status, records);
-  if (disorder.overtaken > 0 && late != 0U) {
+  const std::optional<std::uint64_t> late = measured(status, &NodeStatus::late, records);
+  const std::optional<std::uint64_t> partly_late = measured(status, &NodeStatus::partly_late, records);
+  if (disorder.overtaken > 0 && (late != 0U || partly_late != 0U)) {
     std::string advice = idleness_advice(status.inputs[input]);
     if (stragglers == 0) return advice;
     return fmt::format("{}. Others came up to {} out of order, which is more than the delay of {}", advice, worst,
@@ -118,10 +129,18 @@ std::optional<std::string> delay_advice(const Status& status, std::size_t input)
         "restart moved the watermark on, or their partition appeared behind it",
         with, percentage(*late, records, Rounding::nearest), worst);
   }
+  if (partly_late && *partly_late > stragglers) {
+    return fmt::format("{}, {}, which is more than the disorder (up to {}) explains", with, missed_windows(partly_late),
+                       worst);
+  }
   if (stragglers == 0) {
     std::string fine = fmt::format("{}, no record was {}", with, late ? "late" : "too far out of order");
     if (round_delay_up(disorder.worst) >= *delay) return fine;
     return fmt::format("{}; {}", fine, other_delays(disorder, records, records));
+  }
+  if (late == 0U && partly_late != 0U) {
+    return fmt::format("{}, no record was late, but {}; {} would have kept all of them whole", with,
+                       missed_windows(partly_late), worst);
   }
   if (late == 0U) {
     return fmt::format(
@@ -130,8 +149,24 @@ std::optional<std::string> delay_advice(const Status& status, std::size_t input)
   }
   const std::string share =
       late ? percentage(*late, records, Rounding::nearest) : "at most " + percentage(stragglers, records, Rounding::up);
-  return fmt::format("{}, {} of records were late; {}", with, share,
-                     other_delays(disorder, records, late.value_or(stragglers)));
+  const std::string others = other_delays(disorder, records, late.value_or(stragglers));
+  if (partly_late == 0U) return fmt::format("{}, {} of records were late; {}", with, share, others);
+  return fmt::format("{}, {} of records were late, and {}; {} whole", with, share, missed_windows(partly_late), others);
+}
+
+}  // namespace
+
+std::optional<std::string> delay_advice(const Status& status, std::size_t input) {
+  std::optional<std::string> advice = advice_on_this_process(status, input);
+  if (advice && status.resumed) advice->insert(0, "since the restart, ");
+  return advice;
+}
+
+std::optional<std::string> late_share(const Status& status) {
+  const std::uint64_t records = status.inputs.empty() ? 0 : records_measured(status.inputs.front().disorder);
+  const std::optional<std::uint64_t> late = measured(status, &NodeStatus::late, records);
+  if (!late) return std::nullopt;
+  return *late == 0 || records == 0 ? "0%" : percentage(*late, records, Rounding::nearest);
 }
 
 }  // namespace weir::detail

@@ -12,17 +12,48 @@ std::string whole_seconds(double seconds) {
   return format_duration(std::chrono::seconds{static_cast<std::int64_t>(seconds)});
 }
 
-void observe_output(const OutputStatus& output, Health& health) {
-  const bool stuck = output.committing_seconds >= HealthWatch::stuck_seconds;
-  if (stuck) {
-    health.problems.push_back(fmt::format("Output {} has been trying to commit for {}.", output.name,
-                                          whole_seconds(output.committing_seconds)));
+/// Partitions with the same trouble, which get one sentence between them.
+class PartitionGroup {
+ public:
+  void add(const PartitionStatus& partition, double seconds) {
+    if (names_.size() < listed) names_.push_back(partition.name);
+    shortest_ = ++count_ == 1 ? seconds : std::min(shortest_, seconds);
   }
-  if (output.backlog_bytes == 0 || !(stuck || output.backlog_full)) return;
-  constexpr double mebibyte = 1 << 20;
-  health.notes.push_back(fmt::format("Output {} has {:.1f} MiB of rows waiting in the checkpoint{}.", output.name,
-                                     static_cast<double>(output.backlog_bytes) / mebibyte,
-                                     output.backlog_full ? ", and the inputs are paused until it takes them" : ""));
+
+  [[nodiscard]] std::size_t size() const { return count_; }
+  [[nodiscard]] std::string time() const { return whole_seconds(shortest_); }
+  /// `a.csv`, or `40 partitions (a.csv, b.csv, c.csv and 37 more)`
+  [[nodiscard]] std::string names() const {
+    if (count_ == 1) return std::string(names_.front());
+    return fmt::format("{} partitions ({}{})", count_, fmt::join(names_, ", "),
+                       count_ > listed ? fmt::format(" and {} more", count_ - listed) : "");
+  }
+
+ private:
+  static constexpr std::size_t listed = 3;
+
+  std::vector<std::string_view> names_;
+  std::size_t count_ = 0;
+  double shortest_ = 0;
+};
+
+/// Returns whether the job is waiting for it.
+bool observe_output(const OutputStatus& output, bool started, Health& health) {
+  const double seconds = std::max(output.committing_seconds, output.waiting_seconds);
+  const bool waiting = seconds >= HealthWatch::waiting_seconds;
+  const bool stuck = started && seconds >= HealthWatch::stuck_seconds;
+  if (waiting) {
+    const std::string_view task = !started ? "open" : output.committing_seconds > 0 ? "commit" : "finish its work";
+    (stuck ? health.problems : health.notes)
+        .push_back(fmt::format("Output {} has been trying to {} for {}.", output.name, task, whole_seconds(seconds)));
+  }
+  if (output.backlog_bytes > 0 && (stuck || output.backlog_full)) {
+    constexpr double mebibyte = 1 << 20;
+    health.notes.push_back(fmt::format("Output {} has {:.1f} MiB of rows waiting in the checkpoint{}.", output.name,
+                                       static_cast<double>(output.backlog_bytes) / mebibyte,
+                                       output.backlog_full ? ", and the inputs are paused until it takes them" : ""));
+  }
+  return waiting || output.backlog_full;
 }
 
 /// A table that is out of date stops nothing, and a restart might not get past it.
@@ -39,7 +70,8 @@ void observe_lookup(const LookupStatus& table, Health& health) {
 }  // namespace
 
 std::string_view Health::word() const {
-  constexpr std::array<std::string_view, 5> words{"starting", "running", "quiet", "finished", "stuck"};
+  constexpr std::array<std::string_view, 8> words{"starting", "running",  "quiet",   "waiting",
+                                                  "stuck",    "finished", "stopped", "failed"};
   return words.at(static_cast<std::size_t>(state));
 }
 
@@ -49,23 +81,34 @@ double HealthWatch::Stillness::seconds(std::uint64_t count, bool expected, doubl
   return now - since_;
 }
 
-void HealthWatch::observe_input(const InputStatus& input, double now, Health& health) {
+bool HealthWatch::observe_input(const InputStatus& input, double now, Health& health) {
   bool any_open = false;
+  PartitionGroup stuck;
+  PartitionGroup waiting;
+  PartitionGroup holding_back;
   for (const PartitionStatus& partition : input.partitions) {
     if (partition.ended) continue;
     any_open = true;
     PartitionWatch& watch = partitions_[{input.name, partition.number}];
     const double unanswered = watch.unanswered.seconds(partition.records, partition.waiting && !partition.paused, now);
     const double silent = watch.silent.seconds(partition.records, true, now);
-    if (unanswered >= stuck_seconds) {
-      health.problems.push_back(fmt::format("Input {} has had no answer from {} for {}.", input.name, partition.name,
-                                            whole_seconds(unanswered)));
+    if (unanswered >= waiting_seconds) {
+      (unanswered >= stuck_seconds ? stuck : waiting).add(partition, unanswered);
     } else if (partition.holds_back && !partition.idle && silent >= quiet_seconds) {
-      health.notes.push_back(
-          fmt::format("{} of input {} has been silent for {}, and holds the watermark back. The option {}.idle lets a "
-                      "job go on without a silent partition.",
-                      partition.name, input.name, whole_seconds(silent), input.name));
+      holding_back.add(partition, silent);
     }
+  }
+  const auto no_answer = [&](const PartitionGroup& group) {
+    return fmt::format("Input {} has had no answer from {} for {}.", input.name, group.names(), group.time());
+  };
+  if (stuck.size() > 0) health.problems.push_back(no_answer(stuck));
+  if (waiting.size() > 0) health.notes.push_back(no_answer(waiting));
+  if (holding_back.size() > 0) {
+    const bool one = holding_back.size() == 1;
+    health.notes.push_back(fmt::format(
+        "{0} of input {1} {2} been silent for {3}, and {4} the watermark back. The option {1}.idle lets a "
+        "job go on without a silent partition.",
+        holding_back.names(), input.name, one ? "has" : "have", holding_back.time(), one ? "holds" : "hold"));
   }
   const auto unmarked = [](const PartitionStatus& partition) {
     return partition.records > partition.rejected && partition.watermark == minus_infinity;
@@ -73,15 +116,23 @@ void HealthWatch::observe_input(const InputStatus& input, double now, Health& he
   if (any_open && !input.delay && std::ranges::any_of(input.partitions, unmarked)) {
     health.notes.push_back(fmt::format("Input {} has no delay, so its windows close when it ends.", input.name));
   }
+  return waiting.size() > 0;
 }
 
 Health HealthWatch::observe(const Graph& graph, const Status& status, double now) {
   Health health;
   if (status.finished) return {.state = Health::State::finished, .problems = {}, .notes = {}};
   for (const LookupStatus& table : status.lookups) observe_lookup(table, health);
-  if (!status.started) return health;
+  bool waiting = false;
+  for (const OutputStatus& output : status.outputs) waiting |= observe_output(output, status.started, health);
+  if (!status.started) {
+    if (health.notes.empty() && status.seconds >= waiting_seconds) {
+      health.notes.push_back(fmt::format("The job has been restoring its state or opening its inputs for {}.",
+                                         whole_seconds(status.seconds)));
+    }
+    return health;
+  }
 
-  for (const OutputStatus& output : status.outputs) observe_output(output, health);
   if (status.checkpoints.running_seconds >= stuck_seconds) {
     health.problems.push_back(
         fmt::format("A checkpoint has been under way for {}.", whole_seconds(status.checkpoints.running_seconds)));
@@ -95,11 +146,13 @@ Health HealthWatch::observe(const Graph& graph, const Status& status, double now
     health.problems.push_back(fmt::format("Operator {} has taken nothing from its queues for {}.",
                                           graph.nodes.at(index).name, whole_seconds(still)));
   }
-  for (const InputStatus& input : status.inputs) observe_input(input, now, health);
+  for (const InputStatus& input : status.inputs) waiting |= observe_input(input, now, health);
 
   const double silent = records_.seconds(status.records_in, true, now);
   if (!health.problems.empty()) {
     health.state = Health::State::stuck;
+  } else if (waiting) {
+    health.state = Health::State::waiting;
   } else if (silent >= quiet_seconds) {
     health.state = Health::State::quiet;
     health.notes.push_back(

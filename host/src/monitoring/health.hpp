@@ -13,7 +13,7 @@
 namespace weir::detail {
 
 struct Health {
-  enum class State : std::uint8_t { starting, running, quiet, finished, stuck };
+  enum class State : std::uint8_t { starting, running, quiet, waiting, stuck, finished, stopped, failed };
 
   State state = State::starting;
   /// What keeps it stuck, one sentence each.
@@ -29,6 +29,8 @@ class HealthWatch {
  public:
   /// Work that has made no progress for this long is stuck.
   static constexpr double stuck_seconds = 60;
+  /// An output or a server that has not answered for this long is named.
+  static constexpr double waiting_seconds = 3;
   /// A job or a partition with no record for this long is quiet.
   static constexpr double quiet_seconds = 10;
 
@@ -51,7 +53,8 @@ class HealthWatch {
     Stillness unanswered;
   };
 
-  void observe_input(const InputStatus& input, double now, Health& health);
+  /// Returns whether the job is waiting for it.
+  bool observe_input(const InputStatus& input, double now, Health& health);
 
   Stillness records_;
   std::vector<Stillness> operators_;

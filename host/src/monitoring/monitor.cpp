@@ -32,6 +32,25 @@ void measure_rates(const Graph& graph, const Status& then, const Status& now, Ob
 
 }  // namespace
 
+RecordCounts RecordCounts::of_process(const Status& status) {
+  RecordCounts counts;
+  for (const InputStatus& input : status.inputs) {
+    for (const PartitionStatus& partition : input.partitions) {
+      counts.records += partition.records;
+      counts.rejected += partition.rejected;
+    }
+  }
+  for (const NodeStatus& node : status.nodes) {
+    counts.late += node.late;
+    counts.partly_late += node.partly_late;
+  }
+  return counts;
+}
+
+RecordCounts RecordCounts::of_whole_life(const Status& status) {
+  return {status.records_in, status.records_late, status.records_partly_late, status.records_rejected};
+}
+
 Monitor::Monitor(const Execution& execution)
     : execution_(execution), thread_([this](const std::stop_token& stop) {
         std::mutex mutex;
@@ -52,17 +71,28 @@ void Monitor::look() {
 
   const std::scoped_lock lock(mutex_);
   seen_.health = std::move(health);
-  if (seen_.health.state == Health::State::starting) return;
+  if (!status.started) return;
   seen_.history.push_back({.at = system_clock().now(),
-                           .records = status.records_in,
-                           .late = status.records_late,
-                           .rejected = status.records_rejected,
+                           .counts = RecordCounts::of_process(status),
                            .checkpoints = status.checkpoints.completed,
                            .checkpoint_seconds = status.checkpoints.duration_seconds});
   if (seen_.history.size() > history_samples) seen_.history.pop_front();
   recent_.push_back(std::move(status));
   if (recent_.size() > rate_samples) recent_.pop_front();
   measure_rates(execution_.graph(), recent_.front(), recent_.back(), seen_);
+}
+
+void Monitor::note_end(std::optional<std::string> failure) {
+  thread_.request_stop();
+  thread_.join();
+  look();
+  const std::scoped_lock lock(mutex_);
+  if (failure || seen_.health.state != Health::State::finished) {
+    seen_.health = {.state = failure ? Health::State::failed : Health::State::stopped, .problems = {}, .notes = {}};
+  }
+  seen_.failure = std::move(failure);
+  seen_.node_rates.clear();
+  seen_.busy = seen_.blocked = 0;
 }
 
 MetricSet Monitor::metrics() const {

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <deque>
 #include <mutex>
+#include <optional>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -13,18 +15,29 @@
 
 namespace weir::detail {
 
-/// Running totals at one moment.
-struct Sample {
-  Time at;
+struct RecordCounts {
+  static RecordCounts of_process(const Status& status);
+  /// Across restarts.
+  static RecordCounts of_whole_life(const Status& status);
+
   std::uint64_t records = 0;
   std::uint64_t late = 0;
+  std::uint64_t partly_late = 0;
   std::uint64_t rejected = 0;
+};
+
+/// This process's running totals at one moment.
+struct Sample {
+  Time at;
+  RecordCounts counts;
   std::uint64_t checkpoints = 0;
   double checkpoint_seconds = 0;
 };
 
 struct Observations {
   Health health;
+  /// The error that ended the job.
+  std::optional<std::string> failure;
   /// The last five minutes, oldest first.
   std::deque<Sample> history;
   /// Records a second over the last few seconds, for each node: those that an output takes, or any other sends.
@@ -44,6 +57,8 @@ class Monitor {
   [[nodiscard]] MetricSet metrics() const;
   [[nodiscard]] Health health() const;
   [[nodiscard]] Observations observations() const;
+  /// For its owner, once the job has ended: takes a last look, which then stands.
+  void note_end(std::optional<std::string> failure);
 
  private:
   void look();

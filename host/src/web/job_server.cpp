@@ -36,15 +36,18 @@ std::vector<Asset> page_and_panel(std::string_view page, std::span<const Asset> 
 
 }  // namespace
 
-JobServer::JobServer(const std::string& listen, const Monitor& monitor, std::span<const Asset> panel)
+JobServer::JobServer(const std::string& listen, const Monitor& monitor, const WarningLog& warnings,
+                     std::span<const Asset> panel)
     : monitor_(monitor),
+      warnings_(warnings),
       page_(page_with_panel(panel)),
       server_(listen, std::string(live_page_name), routes(), page_and_panel(page_, panel)) {}
 
-Routes JobServer::routes() const {
+Routes JobServer::routes() {
   return {{"/metrics", [this](const Query&) { return metrics(); }},
           {"/healthz", [this](const Query&) { return health(); }},
-          {"/api/status", [this](const Query&) { return status(); }},
+          {"/api/status", [this](const Query& query) { return status(query); }},
+          {"/api/leave", [this](const Query& query) { return leave(query); }},
           {"/api/rows", [this](const Query& query) { return rows(query.required("output")); }}};
 }
 
@@ -59,12 +62,21 @@ Reply JobServer::health() const {
   std::string body = fmt::format("{}\n", seen.word());
   for (const std::string& line : seen.problems) body += line + '\n';
   for (const std::string& line : seen.notes) body += line + '\n';
-  return {std::move(body), plain_text, seen.state == Health::State::stuck ? 503 : 200};
+  return {std::move(body), plain_text,
+          seen.state == Health::State::stuck || seen.state == Health::State::failed ? 503U : 200U};
 }
 
-Reply JobServer::status() const {
+Reply JobServer::status(const Query& query) {
+  if (const std::uint64_t viewer = query.number("viewer", 0)) viewers_.note_visit(viewer);
+  // These come first: if they say that the job has ended, the figures that follow are its last.
+  const Observations seen = monitor_.observations();
   const Execution& execution = monitor_.execution();
-  return {live_status_json(execution.graph(), execution.status(), monitor_.observations())};
+  return {live_status_json(execution.graph(), execution.status(), seen, warnings_.latest())};
+}
+
+Reply JobServer::leave(const Query& query) {
+  viewers_.leave(query.number("viewer", 0));
+  return {"{}"};
 }
 
 Reply JobServer::rows(const std::string& name) const {
@@ -72,7 +84,7 @@ Reply JobServer::rows(const std::string& name) const {
   const auto& outputs = execution.graph().outputs;
   const auto output = std::ranges::find(outputs, name, &OutputSpec::name);
   if (output == outputs.end()) throw UsageError(fmt::format("the job has no output '{}'", name));
-  return {live_rows_json(*output, execution.recent_rows(static_cast<std::size_t>(output - outputs.begin())))};
+  return {live_rows_json(execution.recent_rows(static_cast<std::size_t>(output - outputs.begin())))};
 }
 
 }  // namespace weir::detail

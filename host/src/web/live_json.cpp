@@ -1,7 +1,7 @@
 #include "web/live_json.hpp"
 
+#include <algorithm>
 #include <array>
-#include <span>
 
 #include "weir/internal/advice.hpp"
 #include "weir/internal/json_writer.hpp"
@@ -16,6 +16,24 @@ void write_health(const Health& health, JsonWriter& json) {
   json.list_field("notes", health.notes, text);
 }
 
+void write_counts(const RecordCounts& counts, JsonWriter& json) {
+  json.field("records", counts.records);
+  json.field("late", counts.late);
+  json.field("partlyLate", counts.partly_late);
+  json.field("rejected", counts.rejected);
+}
+
+void write_output(const OutputStatus& output, JsonWriter& json) {
+  const std::uint64_t inherited_committed = std::min(output.rows_inherited, output.rows_committed);
+  json.field("name", output.name);
+  json.field("bound", output.bound);
+  json.field("rows", output.rows);
+  json.field("committed", output.rows_committed - inherited_committed);
+  json.field("inherited", output.rows_inherited);
+  json.field("inheritedCommitted", inherited_committed);
+  json.field("failures", output.commit_failures);
+}
+
 void write_input(const Status& status, std::size_t index, JsonWriter& json) {
   const InputStatus& input = status.inputs[index];
   json.field("name", input.name);
@@ -24,6 +42,7 @@ void write_input(const Status& status, std::size_t index, JsonWriter& json) {
   json.objects_field("partitions", input.partitions, [&](const PartitionStatus& partition) {
     json.field("name", partition.name);
     json.field("records", partition.records);
+    json.field("rejected", partition.rejected);
     json.field("watermark", partition.watermark);
     json.field("idle", partition.idle);
     json.field("ended", partition.ended);
@@ -59,18 +78,25 @@ void write_checkpoints(const CheckpointStatus& checkpoints, JsonWriter& json) {
 
 }  // namespace
 
-std::string live_status_json(const Graph& graph, const Status& status, const Observations& seen) {
+std::string live_status_json(const Graph& graph, const Status& status, const Observations& seen,
+                             const std::deque<Warning>& warnings) {
   JsonWriter json;
   json.object([&] {
     json.field("job", status.job);
     json.field("seconds", status.seconds);
-    json.field("records", status.records_in);
-    json.field("late", status.records_late);
-    json.field("rejected", status.records_rejected);
+    json.field("resumed", status.resumed);
+    write_counts(RecordCounts::of_process(status), json);
+    json.field("lateShare", late_share(status));
+    json.object_field("lifetime", [&] { write_counts(RecordCounts::of_whole_life(status), json); });
     json.field("workers", status.workers.size());
     json.field("busy", seen.busy);
     json.field("blocked", seen.blocked);
     json.object_field("health", [&] { write_health(seen.health, json); });
+    json.field("failure", seen.failure);
+    json.objects_field("warnings", warnings, [&](const Warning& warning) {
+      json.field("at", warning.at);
+      json.field("text", warning.text);
+    });
     json.object_field("checkpoints", [&] { write_checkpoints(status.checkpoints, json); });
     json.objects_field("inputs", status.inputs,
                        [&, index = std::size_t{0}](const auto&) mutable { write_input(status, index++, json); });
@@ -79,18 +105,10 @@ std::string live_status_json(const Graph& graph, const Status& status, const Obs
                  index < seen.node_rates.size() ? seen.node_rates[index] : 0, json);
       ++index;
     });
-    json.objects_field("outputs", status.outputs, [&](const OutputStatus& output) {
-      json.field("name", output.name);
-      json.field("bound", output.bound);
-      json.field("rows", output.rows);
-      json.field("committed", output.rows_committed);
-      json.field("failures", output.commit_failures);
-    });
+    json.objects_field("outputs", status.outputs, [&](const OutputStatus& output) { write_output(output, json); });
     json.objects_field("history", seen.history, [&](const Sample& sample) {
       json.field("at", sample.at);
-      json.field("records", sample.records);
-      json.field("late", sample.late);
-      json.field("rejected", sample.rejected);
+      write_counts(sample.counts, json);
       json.field("checkpoints", sample.checkpoints);
       json.field("checkpointSeconds", sample.checkpoint_seconds);
     });
@@ -98,16 +116,18 @@ std::string live_status_json(const Graph& graph, const Status& status, const Obs
   return json.take();
 }
 
-std::string live_rows_json(const OutputSpec& output, const std::vector<std::string>& rows) {
-  constexpr std::size_t most_bytes = std::size_t{1} << 20;
-  std::size_t first = rows.size();
-  for (std::size_t bytes = 0; first > 0 && bytes < most_bytes;) bytes += rows[--first].size();
-
+std::string live_rows_json(const LatestRows& latest) {
   JsonWriter json;
   json.object([&] {
-    json.list_field("keyFields", output.schema.key_fields,
-                    [&](std::size_t field) { json.value(output.schema.fields.at(field).name); });
-    json.list_field("rows", std::span(rows).subspan(first), [&](const std::string& row) { json.raw(row); });
+    json.list_field("rows", latest.rows, [&](const std::string& row) { json.raw(row); });
+    json.field("sampled", latest.sampled);
+    json.field("figure", latest.figure);
+    json.list_field("keyFields", latest.key_fields, [&](const std::string& name) { json.value(name); });
+    json.field("newestEnd", latest.top.window_end);
+    json.objects_field("top", latest.top.entries, [&](const Ranking::Entry& entry) {
+      json.field("key", entry.key);
+      json.field("figure", entry.figure);
+    });
   });
   return json.take();
 }

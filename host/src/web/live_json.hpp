@@ -1,16 +1,18 @@
 // What the live page reads; pages/types.d.ts describes it. Any thread may call these.
 #pragma once
 
+#include <deque>
 #include <string>
-#include <vector>
 
 #include "monitoring/monitor.hpp"
+#include "monitoring/warning_log.hpp"
 
 namespace weir::detail {
 
-std::string live_status_json(const Graph& graph, const Status& status, const Observations& seen);
+/// Every count is of this process, but for those under `lifetime`.
+std::string live_status_json(const Graph& graph, const Status& status, const Observations& seen,
+                             const std::deque<Warning>& warnings);
 
-/// The newest of `rows` that fit a modest reply, oldest first.
-std::string live_rows_json(const OutputSpec& output, const std::vector<std::string>& rows);
+std::string live_rows_json(const LatestRows& latest);
 
 }  // namespace weir::detail

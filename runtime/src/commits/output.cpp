@@ -24,7 +24,7 @@ void Output::Writer::write(std::uint64_t epoch, const Rows& rows) {
 
 void Output::Writer::append(std::uint64_t epoch, const Rows& rows) {
   output_->rows_[lane_].count.add(rows.count);
-  if (output_->recent_) output_->recent_->add(rows);
+  if (output_->recent_) output_->recent_->add(lane_, rows);
   if (const Sink* sink = output_->sink()) output_->buffers_.write(lane_, epoch, *sink, rows);
 }
 
@@ -34,14 +34,16 @@ Output::Output(const OutputSpec& spec, const Plan& plan)
       only_span_(spec.kind == OutputKind::rows ? plan.replace : std::nullopt),
       rows_(plan.lanes()),
       buffers_(plan.lanes(), plan.sizes.output_bytes, plan.checkpointed()) {
-  if (plan.keep_recent_rows) recent_.emplace(spec.schema, clock_);
+  if (plan.keep_recent_rows) recent_.emplace(spec, plan.lanes(), clock_);
   if (const auto step = sink() != nullptr ? sink()->watermark_step() : std::nullopt) watermark_.emplace(*sink(), *step);
 }
 
 void Output::with_sink(const std::function<void(Sink&)>& call) const {
   const auto named = [&] { return fmt::format("output '{}': {}", name(), current_message()); };
+  waiting_since_.set(clock_.uptime());
   try {
     call(*sink());
+    waiting_since_.set(Uptime::max());
   } catch (const UsageError&) {
     throw UsageError(named());
   } catch (const StoppedWaiting&) {
@@ -71,7 +73,9 @@ void Output::show_backlog(std::uint64_t bytes, bool full) {
 }
 
 OutputStatus Output::status() const {
-  const Uptime since = committing_since_.get();
+  const auto seconds_since = [this](Uptime since) {
+    return since == Uptime::max() ? 0 : to_seconds(clock_.uptime() - since);
+  };
   std::uint64_t rows = 0;
   for (const LaneRows& lane : rows_) rows += lane.count.get();
   return {.name = name(),
@@ -79,15 +83,17 @@ OutputStatus Output::status() const {
           .bound = sink() != nullptr,
           .rows = rows,
           .rows_committed = committed_.get(),
+          .rows_inherited = inherited_.get(),
           .commit_failures = failures_.load(std::memory_order_relaxed),
           .pending_bytes = buffers_.held_bytes(),
           .backlog_bytes = backlog_bytes_.get(),
           .backlog_full = backlog_full_.get(),
-          .committing_seconds = since == Uptime::max() ? 0 : to_seconds(clock_.uptime() - since),
+          .committing_seconds = seconds_since(committing_since_.get()),
+          .waiting_seconds = seconds_since(waiting_since_.get()),
           .busy_seconds = to_seconds(busy_.get())};
 }
 
-std::vector<std::string> Output::recent_rows() const { return recent_ ? recent_->get() : std::vector<std::string>{}; }
+LatestRows Output::recent_rows() const { return recent_ ? recent_->get() : LatestRows{}; }
 
 Outputs make_outputs(const Plan& plan) {
   Outputs outputs;

@@ -57,11 +57,13 @@ class Output {
   /// Runs another call on the sink, naming the output in a failure.
   void with_sink(const std::function<void(Sink&)>& call) const;
   void count_failure() { failures_.fetch_add(1, std::memory_order_relaxed); }
+  /// Before the job runs: see `OutputStatus::rows_inherited`.
+  void inherit_rows(std::uint64_t rows) { inherited_.set(rows); }
   /// By the coordinator.
   void show_backlog(std::uint64_t bytes, bool full);
 
   [[nodiscard]] OutputStatus status() const;
-  [[nodiscard]] std::vector<std::string> recent_rows() const;
+  [[nodiscard]] LatestRows recent_rows() const;
 
  private:
   struct alignas(64) LaneRows {
@@ -78,10 +80,13 @@ class Output {
 
   std::atomic<std::uint64_t> failures_ = 0;
   Count committed_;
+  Count inherited_;
   Count backlog_bytes_;
   Metric<bool> backlog_full_;
   Metric<Uptime> busy_;
+  /// Both are `Uptime::max()` between calls on the sink.
   Metric<Uptime> committing_since_{Uptime::max()};
+  mutable Metric<Uptime> waiting_since_{Uptime::max()};
 };
 
 /// In the order of `Graph::outputs`.

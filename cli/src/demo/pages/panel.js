@@ -1,14 +1,13 @@
 // Gatepass's operations screen, from the rows of the job's outputs.
 
-import {draw, drawRanks, rankChart, series, timeChart} from './charts.js';
-import {api, byId, setText} from './dom.js';
+import {draw, series, timeChart} from './charts.js';
+import {byId, setText} from './dom.js';
 import {clock, count, MINUTE} from './format.js';
 import {addPanel} from './live.js';
-import {currentWindows} from './live_rows.js';
+import {fetchRows} from './live_job.js';
+import {drawRanks} from './ranks.js';
 
 const ticketsChart = timeChart('tickets-chart');
-const showsChart = rankChart('shows-chart');
-const citiesChart = rankChart('cities-chart');
 
 /** @param {Row} row */
 const endOf = (row) => Date.parse(row.window_end);
@@ -26,16 +25,11 @@ function drawLastMinute(rows) {
   draw(ticketsChart, [series('tickets', 'accent', points)]);
 }
 
-/**
- * @param {Chart} chart @param {string} tone @param {string} caption
- * @param {RecentRows} recent @param {string} field
- */
-function drawNewestMinute(chart, tone, caption, recent, field) {
-  const rows = currentWindows(recent);
-  const end = newestEnd(rows);
-  setText(caption,
-    rows.length > 0 ? `${clock(end - MINUTE, MINUTE)}–${clock(end, MINUTE)} UTC` : 'after the first minute');
-  drawRanks(chart, tone, rows.filter((row) => endOf(row) === end).map((row) => [row[field], row.tickets]));
+/** @param {string} id @param {string} tone @param {RecentRows} recent */
+function drawNewestMinute(id, tone, {newestEnd: end, top}) {
+  setText(`${id}-span`,
+    end === null ? 'after the first minute' : `${clock(end - MINUTE, MINUTE)}–${clock(end, MINUTE)} UTC`);
+  drawRanks(id, tone, top);
 }
 
 /** @param {Row[]} alerts @param {number} now The event time that the job has reached. */
@@ -52,12 +46,11 @@ function drawPayments(alerts, now) {
 /** @param {JobStatus} status */
 async function drawGatepass(status) {
   byId('gatepass').hidden = false;
-  /** @type {RecentRows[]} */
   const [lastMinute, shows, cities, alerts] = await Promise.all(
-    ['last_minute', 'per_show', 'per_city', 'payment_alerts'].map((output) => api('rows', {output})));
+    ['last_minute', 'per_show', 'per_city', 'payment_alerts'].map(fetchRows));
   drawLastMinute(lastMinute.rows);
-  drawNewestMinute(showsChart, 'blue', 'shows-span', shows, 'show');
-  drawNewestMinute(citiesChart, 'violet', 'cities-span', cities, 'city');
+  drawNewestMinute('shows', 'blue', shows);
+  drawNewestMinute('cities', 'violet', cities);
   drawPayments(alerts.rows, newestEnd(lastMinute.rows));
   for (const output of status.outputs) {
     if (output.name === 'paid_holds') setText('paid', count(output.rows));

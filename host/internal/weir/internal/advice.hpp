@@ -13,4 +13,8 @@ namespace weir::detail {
 /// stop. None if there is nothing to advise.
 std::optional<std::string> delay_advice(const Status& status, std::size_t input);
 
+/// This process's late records as a share, such as `0.8%`, just as the advice gives it. None if several inputs or
+/// operators make that a share of no one thing.
+std::optional<std::string> late_share(const Status& status);
+
 }  // namespace weir::detail

@@ -1,10 +1,10 @@
 // The look that all charts share.
 
 import {byId} from './dom.js';
-import {clipped, clock, compact, timestamp, DAY, HOUR, MINUTE, SECOND} from './format.js';
+import {clock, compact, timestamp, DAY, HOUR, MINUTE, SECOND} from './format.js';
 
 /**
- * A colour of base.css.
+ * A colour of base.css, in the present theme.
  * @param {string} name @param {number} [opacity]
  */
 export function colour(name, opacity = 1) {
@@ -15,12 +15,20 @@ export function colour(name, opacity = 1) {
 Object.assign(Chart.defaults, {
   animation: false,
   maintainAspectRatio: false,
-  color: colour('muted'),
-  borderColor: colour('line'),
+  color: () => colour('muted'),
+  borderColor: () => colour('line'),
 });
 Object.assign(Chart.defaults.font, {family: getComputedStyle(document.body).fontFamily, size: 11});
 Chart.defaults.plugins.legend.display = false;
-matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => location.reload());
+
+// A dataset gives its colours through the function `colours`, so that an update is all that a new theme needs.
+Chart.register({
+  id: 'theme',
+  /** @param {Chart} chart */
+  beforeUpdate: (chart) => chart.data.datasets.forEach((dataset) => Object.assign(dataset, dataset.colours())),
+});
+matchMedia('(prefers-color-scheme: dark)')
+  .addEventListener('change', () => Object.values(Chart.instances).forEach((chart) => chart.update()));
 
 const TICK_STEPS = [
   ...[1, 5, 20, 100, 500],
@@ -60,8 +68,7 @@ export const series = (label, tone, data, fill = true) => ({
   label,
   data,
   fill,
-  borderColor: colour(tone),
-  backgroundColor: colour(tone, fill ? 0.1 : 1),
+  colours: () => ({borderColor: colour(tone), backgroundColor: colour(tone, fill ? 0.1 : 1)}),
   borderWidth: 2,
   pointRadius: fill && data.length > 1 ? 0 : 2,
 });
@@ -77,7 +84,6 @@ export const timeChart = (id) =>
       interaction: {mode: 'nearest', axis: 'x', intersect: false},
       scales: {x: timeAxis(), y: amountAxis()},
       plugins: {
-        legend: {position: 'bottom', labels: {boxWidth: 8, boxHeight: 8}},
         tooltip: {callbacks: {title: (/** @type {{parsed: Point}[]} */ [item]) => timestamp(item.parsed.x)}},
       },
     },
@@ -87,25 +93,4 @@ export const timeChart = (id) =>
 export function draw(chart, datasets) {
   chart.data.datasets = datasets;
   chart.update();
-}
-
-/**
- * Bars lying down, one for each name.
- * @param {string} id
- */
-export const rankChart = (id) =>
-  new Chart(byId(id), {
-    type: 'bar',
-    options: {
-      indexAxis: 'y',
-      scales: {x: amountAxis(), y: {grid: {display: false}, ticks: {autoSkip: false, color: colour('text')}}},
-    },
-  });
-
-/** @param {Chart} chart @param {string} tone @param {[string, number][]} amounts */
-export function drawRanks(chart, tone, amounts) {
-  const top = [...amounts].sort((left, right) => right[1] - left[1]).slice(0, 8);
-  chart.data.labels = top.map(([name]) => clipped(name, 22));
-  const data = top.map(([, amount]) => amount);
-  draw(chart, [{data, backgroundColor: colour(tone, 0.85), borderRadius: 3, maxBarThickness: 18}]);
 }

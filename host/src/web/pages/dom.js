@@ -1,4 +1,7 @@
-// The only ways in which the pages take in and show data. Nothing here parses text as markup.
+// The only ways in which the pages show data. Nothing here parses text as markup.
+
+const WRAPPED_LENGTH = 32;
+const SCROLLED_LENGTH = 200;
 
 /** @param {string} id */
 export function byId(id) {
@@ -24,14 +27,33 @@ export function element(tag, className, ...children) {
 }
 
 /**
- * Leaves equal content alone.
- * @param {string} id @param {Element[]} children
+ * Leaves each child that is still wanted in its place, so that it keeps its focus, selection and scrolling.
+ * @param {Element} parent @param {Element[]} children
  */
-export function setChildren(id, children) {
-  const parent = byId(id);
-  const same = parent.children.length === children.length &&
-    children.every((child, index) => child.isEqualNode(parent.children[index]));
-  if (!same) parent.replaceChildren(...children);
+function updateChildren(parent, children) {
+  let unmatched = [...parent.children];
+  for (const child of children) {
+    const match = unmatched.findIndex((old) => old.isEqualNode(child));
+    if (match < 0) parent.insertBefore(child, unmatched[0] || null);
+    unmatched.slice(0, Math.max(0, match)).forEach((old) => old.remove());
+    unmatched = unmatched.slice(match + 1);
+  }
+  unmatched.forEach((old) => old.remove());
+}
+
+/** @param {string} id @param {Element[]} children */
+export const setChildren = (id, children) => updateChildren(byId(id), children);
+
+/**
+ * Long text is wrapped rather than cut, since neither a finger nor a keyboard can hover.
+ * @param {Node|string} content
+ */
+function readable(content) {
+  const {length} = typeof content === 'string' ? content : content.textContent || '';
+  if (length <= WRAPPED_LENGTH) return content;
+  const box = element('div', 'long', content);
+  if (length > SCROLLED_LENGTH) box.tabIndex = 0;
+  return box;
 }
 
 /**
@@ -41,44 +63,21 @@ export function setChildren(id, children) {
  * @param {number[]} numeric The columns to align on the right.
  */
 export function setTable(id, headings, rows, numeric) {
+  const table = /** @type {HTMLTableElement} */ (byId(id));
   /** @param {string} tag @param {(Node|string)[]} cells */
   const line = (tag, cells) =>
-    element('tr', '', ...cells.map((cell, column) => {
-      const made = element(tag, numeric.includes(column) ? 'number' : '', cell);
-      if (typeof cell === 'string' && cell.length > 40) made.title = cell;
-      return made;
-    }));
-  setChildren(id, [
-    element('thead', '', line('th', headings)),
-    element('tbody', '', ...rows.map((cells) => line('td', cells))),
-  ]);
+    element('tr', '', ...cells.map((cell, at) => element(tag, numeric.includes(at) ? 'number' : '', readable(cell))));
+  updateChildren(table.createTHead(), [line('th', headings)]);
+  updateChildren(table.tBodies[0] || table.createTBody(), rows.map((cells) => line('td', cells)));
 }
 
 /**
- * Keeps the digits of a number that a double would round, such as a large exact sum.
- * @param {string} key @param {unknown} value @param {{source?: string}} [context]
+ * A bar within a track. Both ends are shares of the track's width.
+ * @param {string} tone @param {number} from @param {number} to
  */
-function keepDigits(key, value, context) {
-  const source = context && context.source;
-  return typeof value === 'number' && source && source.length > 15 && String(value) !== source ? source : value;
+export function bar(tone, from, to) {
+  const filled = element('span', tone);
+  filled.style.left = `${from * 100}%`;
+  filled.style.width = `${(to - from) * 100}%`;
+  return element('span', 'track', filled);
 }
-
-/**
- * Throws the server's own message if it refuses.
- * @param {string} path @param {Record<string, string>} [query]
- * @returns {Promise<any>}
- */
-export async function api(path, query = {}) {
-  const reply = await fetch(`api/${path}?${new URLSearchParams(query)}`).catch(() => {
-    throw new Error('weir is not answering. It may have ended or been stopped; these are its last figures.');
-  });
-  const text = await reply.text();
-  if (!reply.ok) throw new Error(text);
-  return JSON.parse(text, path === 'rows' ? keepDigits : undefined);
-}
-
-/** @param {unknown} error */
-export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
-
-/** @param {number} ms */
-export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

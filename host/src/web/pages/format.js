@@ -1,6 +1,7 @@
 // Figures as people read them. Times are UTC, as in a job's output.
 
 const whole = new Intl.NumberFormat('en-US', {maximumFractionDigits: 0});
+const exact = new Intl.NumberFormat('en-US', {maximumFractionDigits: 3});
 const short = new Intl.NumberFormat('en-US', {notation: 'compact', maximumSignificantDigits: 3});
 const share = new Intl.NumberFormat('en-US', {style: 'percent', maximumSignificantDigits: 2});
 
@@ -11,6 +12,9 @@ export const DAY = 24 * HOUR;
 
 /** @param {number} number */
 export const count = (number) => whole.format(number);
+
+/** @param {number} number */
+export const figure = (number) => exact.format(number);
 
 /** @param {number} number */
 export const compact = (number) => short.format(number);
@@ -52,6 +56,3 @@ export function clock(time, step) {
   if (step >= 3 * HOUR) return text.slice(5, 16);
   return text.slice(11, step >= MINUTE ? 16 : step >= SECOND ? 19 : 23);
 }
-
-/** @param {string} text @param {number} length */
-export const clipped = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);

@@ -1,7 +1,8 @@
 // Draws the job's graph from left to right, with each node's rate and the fill of its queues.
 
 import {byId} from './dom.js';
-import {bytes, clipped, compact, count} from './format.js';
+import {bytes, compact, count} from './format.js';
+import {clipped} from './labels.js';
 
 const WIDTH = 210;
 const HEIGHT = 44;
@@ -99,8 +100,8 @@ function card(node, {x, y, width}) {
   return made;
 }
 
-/** @param {GraphNode[]} nodes */
-export function drawGraph(nodes) {
+/** @param {JobStatus} status */
+export function drawGraph({nodes}) {
   const graph = byId('graph');
   const boxes = layOut(nodes, (graph.parentElement || document.body).clientWidth - 3);
   graph.setAttribute('width', String(Math.max(0, ...boxes.map((box) => box.x + box.width)) + 1));

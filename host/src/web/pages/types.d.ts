@@ -1,10 +1,14 @@
-// The server's replies, and the part of Chart.js 3 that the pages use. Times are epoch milliseconds, null where
+// The job's replies, and the part of Chart.js 3 that the pages use. Times are epoch milliseconds, null where
 // infinite, and durations are milliseconds.
+
+/// <reference lib="es2022.intl" />
 
 interface Point { x: number; y: number }
 
 declare class Chart {
   static defaults: any;
+  static instances: Record<string, Chart>;
+  static register(plugin: object): void;
   constructor(canvas: HTMLElement, configuration: object);
   data: { labels: string[]; datasets: Record<string, any>[] };
   options: any;
@@ -15,7 +19,7 @@ declare class Chart {
 }
 
 interface PartitionStatus {
-  name: string; records: number; watermark: number | null;
+  name: string; records: number; rejected: number; watermark: number | null;
   idle: boolean; ended: boolean; paused: boolean; waiting: boolean; holdsBack: boolean;
 }
 interface GraphNode {
@@ -24,19 +28,27 @@ interface GraphNode {
   rate: number; recordsIn: number; recordsOut: number; late: number;
   keys: number; stateBytes: number; queued: number; queueCapacity: number;
 }
-interface OutputStatus { name: string; bound: boolean; rows: number; committed: number; failures: number }
-interface Sample {
-  at: number; records: number; late: number; rejected: number; checkpoints: number; checkpointSeconds: number;
+interface InputStatus { name: string; delay: string | null; advice: string | null; partitions: PartitionStatus[] }
+interface OutputStatus {
+  name: string; bound: boolean; rows: number; committed: number; failures: number;
+  /** Rows that an earlier process left in the checkpoint. */
+  inherited: number; inheritedCommitted: number;
 }
+interface RecordCounts { records: number; late: number; partlyLate: number; rejected: number }
+interface Sample extends RecordCounts { at: number; checkpoints: number; checkpointSeconds: number }
 
-/** /api/status */
-interface JobStatus {
-  job: string; seconds: number;
-  records: number; late: number; rejected: number;
+/** /api/status. Every count is of this process, but for those under `lifetime`. */
+interface JobStatus extends RecordCounts {
+  job: string; seconds: number; resumed: boolean; lifetime: RecordCounts; lateShare: string | null;
   workers: number; busy: number; blocked: number;
-  health: { state: 'starting' | 'running' | 'quiet' | 'finished' | 'stuck'; problems: string[]; notes: string[] };
+  health: {
+    state: 'starting' | 'running' | 'quiet' | 'waiting' | 'stuck' | 'finished' | 'stopped' | 'failed';
+    problems: string[]; notes: string[];
+  };
+  failure: string | null;
+  warnings: { at: number; text: string }[];
   checkpoints: { enabled: boolean; completed: number; failed: number; ageSeconds: number; bytes: number };
-  inputs: { name: string; delay: string | null; advice: string | null; partitions: PartitionStatus[] }[];
+  inputs: InputStatus[];
   nodes: GraphNode[];
   outputs: OutputStatus[];
   history: Sample[];
@@ -44,35 +56,8 @@ interface JobStatus {
 
 type Row = Record<string, any>;
 
-/** /api/rows */
-interface RecentRows { keyFields: string[]; rows: Row[] }
-
-/** /api/file */
-interface ExploredFile {
-  name: string; generated: boolean; records: number; rejected: number; rejection: string; worstDisorder: number;
-  window: string; delay: string; lateness: string; sizes: string[]; delays: string[]; keys: string[];
+/** /api/rows. `figure` is empty unless the rows are windows. */
+interface RecentRows {
+  rows: Row[]; sampled: boolean;
+  figure: string; keyFields: string[]; newestEnd: number | null; top: { key: string; figure: number }[];
 }
-
-interface Dot extends Point { key: string }
-interface DrawnWindow {
-  key: string; start: number; end: number; count: number; sum: string;
-  state: 'open' | 'closed' | 'corrected' | 'retracted';
-  /** Numbers of arrivals. */
-  closesAt: number; forgottenAt: number;
-}
-
-/** /api/scene */
-interface Scene {
-  command: string; delay: number; from: number; to: number; earliest: number; latest: number;
-  watermark: number | null;
-  totals: Record<
-    'arrived' | 'counted' | 'corrected' | 'late' | 'partlyLate' | 'results' | 'corrections' | 'retractions' | 'open',
-    number>;
-  sampled: boolean;
-  dots: Record<'counted' | 'corrected' | 'late' | 'future', Dot[]>;
-  watermarks: Point[];
-  keys: string[]; windowsDropped: boolean; windows: DrawnWindow[];
-}
-
-/** /api/curve */
-interface Curve { points: { delay: number; late: number }[] }

@@ -105,6 +105,8 @@ struct OutputStatus {
   bool bound = false;
   std::uint64_t rows = 0;
   std::uint64_t rows_committed = 0;
+  /// Rows that an earlier process left in the checkpoint. They are committed first, and are not among `rows`.
+  std::uint64_t rows_inherited = 0;
   /// Attempts that failed, whether retried or fatal.
   std::uint64_t commit_failures = 0;
   /// Encoded rows in memory.
@@ -115,6 +117,8 @@ struct OutputStatus {
   bool backlog_full = false;
   /// How long the commit under way has taken; 0 if there is none.
   double committing_seconds = 0;
+  /// The same for any call on its sink, which may also be opening or closing.
+  double waiting_seconds = 0;
   double busy_seconds = 0;
 };
 

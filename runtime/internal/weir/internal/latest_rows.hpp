@@ -1,0 +1,34 @@
+// What the live page shows of an output's rows. Plain values.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "weir/detail/stamp.hpp"
+
+namespace weir::detail {
+
+/// The keys with the largest figures in the newest window, judged over all its rows.
+struct Ranking {
+  struct Entry {
+    std::string key;
+    double figure = 0;
+  };
+
+  Time window_end = minus_infinity;
+  /// The largest first.
+  std::vector<Entry> entries;
+};
+
+struct LatestRows {
+  /// Each is a JSON object, with long values shortened. Oldest first.
+  std::vector<std::string> rows;
+  /// Rows came so fast that some between these were left out.
+  bool sampled = false;
+  /// If the rows are windows with a number: the first such field, and those that name the key.
+  std::string figure;
+  std::vector<std::string> key_fields;
+  Ranking top;
+};
+
+}  // namespace weir::detail
