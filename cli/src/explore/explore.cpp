@@ -107,7 +107,7 @@ void explore(const ExploreOptions& options, std::stop_token stop) {
     chosen.tell(fmt::format("Bad records left out: {}, such as {}", recording.rejected(), recording.rejection()));
   }
 
-  Explorer explorer(job, chosen, recording, generated, stop);
+  Explorer explorer(job, chosen, recording, generated);
   detail::Routes routes = explorer.routes();
   if (generated)
     routes["/night.csv"] = [](const detail::Query&) {

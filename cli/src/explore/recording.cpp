@@ -114,7 +114,6 @@ Recording::Recording(detail::Plan plan, const std::stop_token& stop)
   const detail::Status status = detail::run_plan(std::move(plan), {.stop = stop});
   std::ranges::sort(arrivals_, {}, &Arrival::position);
   rejected_ = status.records_rejected;
-  worst_disorder_ = status.inputs.front().disorder.worst;
 }
 
 void Recording::keep(const void* record, const detail::Meta& meta) {

@@ -27,7 +27,6 @@ class Recording {
   [[nodiscard]] std::uint64_t rejected() const { return rejected_; }
   /// The place and the cause of one bad record.
   [[nodiscard]] const std::string& rejection() const { return rejection_; }
-  [[nodiscard]] Duration worst_disorder() const { return worst_disorder_; }
 
   /// The first `count` records, and then the end. A record's `where` is its index. It borrows the recording.
   [[nodiscard]] std::shared_ptr<detail::Source> source(std::size_t count) const;
@@ -55,7 +54,6 @@ class Recording {
   std::vector<Arrival> arrivals_;
   std::uint64_t rejected_ = 0;
   std::string rejection_;
-  Duration worst_disorder_{};
 };
 
 }  // namespace weir::cli

@@ -17,6 +17,7 @@ namespace {
 
 /// A tiny hop can ask for billions of rows.
 constexpr std::chrono::seconds longest_replay{30};
+constexpr std::chrono::milliseconds abandonment_check_interval{20};
 /// Below this, starting threads costs more than they save.
 constexpr std::size_t parallel_records = 100'000;
 
@@ -34,6 +35,7 @@ class ResultCollector {
 
   void operator()(const void* row, const detail::Meta& meta) const {
     const Change change = *detail::field_value<Change>(change_, row);
+    if (change == Change::early) return;
     const Time end = *detail::field_value<Time>(end_, row);
     if (change == Change::result) {
       ++(end <= replay_->watermark ? replay_->results : replay_->open_windows);
@@ -73,65 +75,82 @@ class ResultCollector {
 
 }  // namespace
 
-detail::Settings Choice::applied_to(detail::Settings params) const {
-  std::erase_if(params, [](const auto& param) {
-    return param.first == "window" || param.first == "delay" || param.first == "lateness";
-  });
-  params.emplace_back("window", window);
-  params.emplace_back("delay", format_duration(delay));
-  if (lateness != Duration::zero()) params.emplace_back("lateness", format_duration(lateness));
-  return params;
-}
+Replayer::Replayer(const detail::JobDefinition& job, const detail::Settings& params, const Recording& recording,
+                   std::function<bool()> abandoned)
+    : job_(job), params_(params), recording_(recording), abandoned_(std::move(abandoned)) {}
 
-Replayer::Replayer(detail::JobDefinition job, detail::Settings params, const Recording& recording, std::stop_token stop)
-    : job_(std::move(job)), params_(std::move(params)), recording_(recording), stop_(std::move(stop)) {}
-
-detail::Plan Replayer::plan(const Choice& choice, std::size_t arrived) const {
+detail::Plan Replayer::plan(const Choice& choice, std::vector<Fate>& fates) const {
   detail::Plan plan;
   plan.graph = detail::build_graph(job_, choice.applied_to(params_));
-  plan.graph.inputs.front().source = recording_.source(arrived);
+  plan.graph.inputs.front().source = recording_.source(fates.size());
   // The guard was applied when the file was read.
   plan.tuning.emplace_back().max_future = Duration::max();
-  plan.workers = arrived < parallel_records ? 1 : 0;
+  plan.workers = fates.size() < parallel_records ? 1 : 0;
   plan.warn = [](const std::string&) {};
+  // This output and the results may be visited at once, but never for the same record.
+  detail::OutputSpec& late = plan.graph.outputs.at(plan.graph.output_of(detail::OutputKind::late));
+  visit_rows(late, [&fates, where = field_named(late.schema, "where")](const void* row, const detail::Meta&) {
+    fates.at(std::stoull(*detail::field_value<std::string>(where, row))) = Fate::late;
+  });
   return plan;
 }
 
-detail::Status Replayer::run(detail::Plan plan) const {
+void Replayer::throw_if_abandoned() const {
+  if (abandoned_()) throw Error("the request was abandoned");
+}
+
+void Replayer::run(detail::Plan plan) const {
+  throw_if_abandoned();
   std::stop_source cut_short;
-  const std::stop_callback on_stop(stop_, [&] { cut_short.request_stop(); });
-  const std::jthread timer([&](const std::stop_token& done) {
+  const std::jthread watcher([&](const std::stop_token& done) {
+    const auto deadline = std::chrono::steady_clock::now() + longest_replay;
     std::mutex mutex;
     std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_for(lock, done, longest_replay, [] { return false; });
+    std::condition_variable_any never;
+    while (!done.stop_requested() && !abandoned_() && std::chrono::steady_clock::now() < deadline) {
+      never.wait_for(lock, done, abandonment_check_interval, [] { return false; });
+    }
     if (!done.stop_requested()) cut_short.request_stop();
   });
-  detail::Status status = detail::run_plan(std::move(plan), {.stop = cut_short.get_token()});
-  if (status.finished) return status;
-  if (stop_.stop_requested()) throw Error("weir explore has been stopped");
-  throw UsageError(fmt::format("this choice takes more than {} to replay; try a larger window or hop",
+  if (detail::run_plan(std::move(plan), {.stop = cut_short.get_token()}).finished) return;
+  throw_if_abandoned();
+  throw UsageError(fmt::format("This choice takes more than {} to replay. Try a larger window or hop.",
                                format_duration(longest_replay)));
+}
+
+void Replayer::mark_missed_windows(const WindowGrid& grid, Duration delay, std::vector<Fate>& fates) const {
+  for (std::size_t index = 0; index < fates.size(); ++index) {
+    const Time time = recording_.time(index);
+    const Time watermark = recording_.watermark(index, delay);
+    if (time >= watermark) continue;
+    const WindowGrid::Reach reach = grid.reach(time, watermark);
+    if (reach.missed > 0) fates[index] = reach.missed == reach.windows ? Fate::late : Fate::partly_late;
+  }
 }
 
 Replay Replayer::replay(const Choice& choice, std::size_t arrived, const WindowFilter& filter) const {
   Replay replay;
   replay.watermark = recording_.watermark(arrived, choice.delay);
   replay.fates.resize(arrived, Fate::counted);
+  replay.grid = WindowGrid::of(choice, params_);
 
-  detail::Plan planned = plan(choice, arrived);
+  detail::Plan planned = plan(choice, replay.fates);
   detail::OutputSpec& results = output_named(planned.graph, "results");
   visit_rows(results, ResultCollector(results.schema, filter, replay));
-  // The two outputs may be visited at once, but never for the same record.
-  detail::OutputSpec& late = planned.graph.outputs.at(planned.graph.output_of(detail::OutputKind::late));
-  visit_rows(late, [&replay, where = field_named(late.schema, "where")](const void* row, const detail::Meta&) {
-    replay.fates.at(std::stoull(*detail::field_value<std::string>(where, row))) = Fate::late;
-  });
-  for (const detail::NodeStatus& node : run(std::move(planned)).nodes) replay.partly_late += node.partly_late;
+  run(std::move(planned));
+  if (replay.grid) mark_missed_windows(*replay.grid, choice.delay, replay.fates);
   return replay;
 }
 
-std::uint64_t Replayer::count_late(const Choice& choice) const {
-  return run(plan(choice, recording_.size())).records_late;
+std::vector<Fate> Replayer::losses(const Choice& choice) const {
+  throw_if_abandoned();
+  std::vector<Fate> fates(recording_.size(), Fate::counted);
+  if (const auto grid = WindowGrid::of(choice, params_)) {
+    mark_missed_windows(*grid, choice.delay, fates);
+  } else {
+    run(plan(choice, fates));
+  }
+  return fates;
 }
 
 }  // namespace weir::cli

@@ -3,27 +3,20 @@
 
 #include <compare>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <set>
-#include <stop_token>
 #include <string>
 #include <vector>
 
+#include "explore/choice.hpp"
 #include "explore/recording.hpp"
+#include "explore/window_grid.hpp"
 
 namespace weir::cli {
 
-/// The job's parameters that the page sets.
-struct Choice {
-  std::string window;
-  Duration delay{};
-  Duration lateness{};
-
-  /// `params` with these three in place of any there.
-  [[nodiscard]] detail::Settings applied_to(detail::Settings params) const;
-};
-
-enum class Fate : std::uint8_t { counted, corrected, late };
+/// A record that both missed some windows and corrected others is `partly_late`.
+enum class Fate : std::uint8_t { counted, corrected, partly_late, late };
 
 struct WindowId {
   Time start;
@@ -55,7 +48,7 @@ struct Replay {
   Time watermark;
   /// One for each record that has arrived.
   std::vector<Fate> fates;
-  std::uint64_t partly_late = 0;
+  std::optional<WindowGrid> grid;
   /// Rows sent so far, by their `change`.
   std::uint64_t results = 0;
   std::uint64_t corrections = 0;
@@ -65,24 +58,28 @@ struct Replay {
   bool windows_dropped = false;
 };
 
-/// Thread-safe. Runs throw UsageError for a choice that the job refuses, and Error if they are stopped.
+/// Serves one request. Runs throw UsageError for a choice that the job refuses, and Error if they are abandoned.
 class Replayer {
  public:
-  /// Borrows `recording`.
-  Replayer(detail::JobDefinition job, detail::Settings params, const Recording& recording, std::stop_token stop);
+  /// Borrows the first three. A run asks `abandoned` every so often, from another thread.
+  Replayer(const detail::JobDefinition& job, const detail::Settings& params, const Recording& recording,
+           std::function<bool()> abandoned);
 
   [[nodiscard]] Replay replay(const Choice& choice, std::size_t arrived, const WindowFilter& filter) const;
-  /// Over the whole recording.
-  [[nodiscard]] std::uint64_t count_late(const Choice& choice) const;
+  /// Every record's fate, except that a correction is only `counted`. Much faster than a replay.
+  [[nodiscard]] std::vector<Fate> losses(const Choice& choice) const;
 
  private:
-  [[nodiscard]] detail::Plan plan(const Choice& choice, std::size_t arrived) const;
-  [[nodiscard]] detail::Status run(detail::Plan plan) const;
+  /// The run will mark the late records in `fates`, which has one for each record to be read.
+  [[nodiscard]] detail::Plan plan(const Choice& choice, std::vector<Fate>& fates) const;
+  void run(detail::Plan plan) const;
+  void mark_missed_windows(const WindowGrid& grid, Duration delay, std::vector<Fate>& fates) const;
+  void throw_if_abandoned() const;
 
-  detail::JobDefinition job_;
-  detail::Settings params_;
+  const detail::JobDefinition& job_;
+  const detail::Settings& params_;
   const Recording& recording_;
-  std::stop_token stop_;
+  std::function<bool()> abandoned_;
 };
 
 }  // namespace weir::cli

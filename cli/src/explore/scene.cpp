@@ -4,6 +4,8 @@
 #include <array>
 #include <ranges>
 
+#include "weir/internal/shortened.hpp"
+
 namespace weir::cli {
 namespace {
 
@@ -12,6 +14,9 @@ constexpr std::size_t drawn_windows = 480;
 constexpr std::size_t drawn_dots = 1'500;
 constexpr std::size_t watermark_points = 600;
 constexpr std::size_t key_sample = 20'000;
+constexpr std::size_t dot_key_bytes = 200;
+/// By fate, and last those still to arrive.
+constexpr std::array<std::string_view, 5> dot_groups{"counted", "corrected", "partlyLate", "late", "future"};
 
 using Indexes = std::vector<std::size_t>;
 
@@ -21,8 +26,7 @@ std::size_t sample_step(std::size_t count, std::size_t most) {
 }
 
 struct Dots {
-  /// By fate, and last those still to arrive.
-  std::array<Indexes, 4> groups;
+  std::array<Indexes, dot_groups.size()> groups;
   bool sampled = false;
 };
 
@@ -40,10 +44,10 @@ Dots choose_dots(const Recording& recording, const View& view, const Replay& rep
     const std::size_t index = shown[rank];
     const bool arrived = index < replay.fates.size();
     if ((arrived && replay.fates[index] != Fate::counted) || rank % step == 0) {
-      dots.groups.at(arrived ? static_cast<std::size_t>(replay.fates[index]) : 3).push_back(index);
+      dots.groups.at(arrived ? static_cast<std::size_t>(replay.fates[index]) : dot_groups.size() - 1).push_back(index);
     }
   }
-  for (const Fate fate : {Fate::corrected, Fate::late}) {
+  for (const Fate fate : {Fate::corrected, Fate::partly_late, Fate::late}) {
     Indexes& group = dots.groups.at(static_cast<std::size_t>(fate));
     const std::size_t thin = sample_step(group.size(), dots.sampled ? drawn_dots / 3 : drawn_dots);
     std::erase_if(group, [thin, rank = std::size_t{0}](std::size_t) mutable { return rank++ % thin != 0; });
@@ -51,15 +55,37 @@ Dots choose_dots(const Recording& recording, const View& view, const Replay& rep
   return dots;
 }
 
+void write_dot(const Recording& recording, std::size_t index, detail::JsonWriter& json) {
+  json.field("time", recording.time(index));
+  json.field("arrival", index + 1);
+  json.field("key", detail::shortened(recording.key(index), dot_key_bytes));
+}
+
 void write_dots(const Recording& recording, const Dots& dots, detail::JsonWriter& json) {
-  constexpr std::array<std::string_view, 4> names{"counted", "corrected", "late", "future"};
-  for (std::size_t group = 0; group < names.size(); ++group) {
-    json.objects_field(names.at(group), dots.groups.at(group), [&](std::size_t index) {
-      json.field("x", recording.time(index));
-      json.field("y", index + 1);
-      json.field("key", recording.key(index).substr(0, 200));
-    });
+  for (std::size_t group = 0; group < dot_groups.size(); ++group) {
+    json.objects_field(dot_groups.at(group), dots.groups.at(group),
+                       [&](std::size_t index) { write_dot(recording, index, json); });
   }
+}
+
+/// The last record on view to have arrived, if there is one.
+void write_newest_record(const Recording& recording, const Choice& choice, const View& view, const Replay& replay,
+                         detail::JsonWriter& json) {
+  std::size_t count = replay.fates.size();
+  while (count > view.from && view.key && recording.key(count - 1) != *view.key) --count;
+  if (count <= view.from) return;
+  const std::size_t index = count - 1;
+  json.object_field("newest", [&] {
+    write_dot(recording, index, json);
+    json.field("fate", dot_groups.at(static_cast<std::size_t>(replay.fates[index])));
+    if (!replay.grid) return;
+    const WindowGrid::Reach reach = replay.grid->reach(recording.time(index), recording.watermark(index, choice.delay));
+    json.object_field("reach", [&] {
+      json.field("firstStart", reach.first_start);
+      json.field("windows", reach.windows);
+      json.field("missed", reach.missed);
+    });
+  });
 }
 
 /// The numbers of arrivals after which the watermark is drawn.
@@ -91,7 +117,7 @@ void write_totals(const Replay& replay, detail::JsonWriter& json) {
   json.field("counted", std::ranges::count(replay.fates, Fate::counted));
   json.field("corrected", std::ranges::count(replay.fates, Fate::corrected));
   json.field("late", std::ranges::count(replay.fates, Fate::late));
-  json.field("partlyLate", replay.partly_late);
+  json.field("partlyLate", std::ranges::count(replay.fates, Fate::partly_late));
   json.field("results", replay.results);
   json.field("corrections", replay.corrections);
   json.field("retractions", replay.retractions);
@@ -116,15 +142,20 @@ std::vector<std::string> common_keys(const Recording& recording, const View& vie
   return keys;
 }
 
-WindowFilter visible_windows(const Recording& recording, const View& view) {
+WindowFilter visible_windows(const Recording& recording, const Scales& scales, const View& view) {
   const std::vector<std::string> keys = common_keys(recording, view, drawn_keys);
   WindowFilter filter{.keys = {keys.begin(), keys.end()},
                       .from = detail::plus_infinity,
                       .to = detail::minus_infinity,
                       .limit = drawn_windows};
   for (std::size_t index = view.from; index < view.to; ++index) {
+    if (scales.is_outlier(recording.time(index))) continue;
     filter.from = std::min(filter.from, recording.time(index));
     filter.to = std::max(filter.to, recording.time(index));
+  }
+  if (filter.from > filter.to) {
+    filter.from = scales.earliest;
+    filter.to = scales.latest;
   }
   return filter;
 }
@@ -132,12 +163,15 @@ WindowFilter visible_windows(const Recording& recording, const View& view) {
 void write_scene(const Recording& recording, const Choice& choice, const View& view, const WindowFilter& filter,
                  const Replay& replay, detail::JsonWriter& json) {
   json.field("delay", choice.delay);
+  json.field("size", choice.size);
+  json.field("hop", choice.hop);
   json.field("from", view.from);
   json.field("to", view.to);
   json.field("earliest", filter.from);
   json.field("latest", filter.to);
   json.field("watermark", replay.watermark);
   json.object_field("totals", [&] { write_totals(replay, json); });
+  write_newest_record(recording, choice, view, replay, json);
 
   const Dots dots = choose_dots(recording, view, replay);
   json.field("sampled", dots.sampled);

@@ -3,27 +3,36 @@
 import {byId, setText} from './dom.js';
 
 const SHAPES = ['tumbling', 'sliding', 'session'];
+const CALENDAR_SHAPES = ['day', 'week', 'month'];
+/** @type {Box[]} */
+const BOXES = ['size', 'hop', 'delay', 'lateness'];
+
+/**
+ * Is told which control was edited. `settled` is false while a slider is still being dragged.
+ * @typedef {(control: Box | 'shape', settled: boolean) => void} EditListener
+ */
 
 /** @param {string} id */
 export const input = (id) => /** @type {HTMLInputElement} */ (byId(id));
 
 /** A slider over round durations, beside a box that takes any. */
 class Dial {
-  /** @param {string} id @param {string[]} stops @param {string} value @param {() => void} changed */
-  constructor(id, stops, value, changed) {
+  /** @param {Box} id @param {SliderStop[]} stops @param {EditListener} edited */
+  constructor(id, stops, edited) {
     this.box = input(id);
     this.slider = input(`${id}-slider`);
     this.stops = stops;
-    this.value = value;
+    this.value = '';
     this.slider.max = String(stops.length - 1);
-    this.set(value);
-    this.slider.addEventListener('input', () => {
-      this.set(stops[this.slider.valueAsNumber]);
-      changed();
-    });
+    for (const event of ['input', 'change']) {
+      this.slider.addEventListener(event, () => {
+        this.set(stops[this.slider.valueAsNumber].text);
+        edited(id, event === 'change');
+      });
+    }
     this.box.addEventListener('change', () => {
       this.set(this.box.value.trim());
-      changed();
+      edited(id, true);
     });
   }
 
@@ -31,64 +40,88 @@ class Dial {
   set(value) {
     this.value = this.box.value = value;
     this.slider.setAttribute('aria-valuetext', value);
-    if (this.stop() >= 0) this.slider.valueAsNumber = this.stop();
   }
 
-  /** Which stop the value is at, or -1. */
-  stop() {
-    return this.stops.indexOf(this.value);
+  /** @param {number} length */
+  slideNear(length) {
+    const distances = this.stops.map((stop) => Math.abs(stop.length - length));
+    this.slider.valueAsNumber = distances.indexOf(Math.min(...distances));
   }
 }
 
 export class Controls {
-  /** @param {ExploredFile} file @param {() => void} changed */
-  constructor(file, changed) {
-    const [shape, size, hop] = file.window.split(/[:/]/);
-    const update = () => {
-      this.tidy();
-      changed();
-    };
+  /** @param {ExploredFile} file @param {EditListener} edited */
+  constructor(file, edited) {
+    const [shape, size = file.firstSize, hop = ''] = file.window.split(/[:/]/);
+    /** @type {Choice} */
+    this.first = {shape, size, hop, delay: file.delay, lateness: file.lateness};
     this.shape = shape;
     this.otherSize = '';
-    this.size = new Dial('size', file.sizes, size, update);
-    this.hop = new Dial('hop', file.sizes, hop || file.sizes[Math.max(0, this.size.stop() - 2)], update);
-    this.delay = new Dial('delay', file.delays, file.delay, update);
-    this.lateness = new Dial('lateness', file.delays, file.lateness, update);
-    if (!hop && this.size.stop() < 0) this.hop.set(size);
-    for (const name of SHAPES) {
-      byId(name).addEventListener('click', () => {
-        this.swapSize(name, file.sizes);
-        this.shape = name;
-        update();
-      });
+    /** @type {Record<Box, Dial>} */
+    this.dials = {
+      size: new Dial('size', file.sizes, edited),
+      hop: new Dial('hop', file.sizes, edited),
+      delay: new Dial('delay', file.delays, edited),
+      lateness: new Dial('lateness', file.delays, edited),
+    };
+    this.buttons = new Map(SHAPES.map((name) => [name, byId(name)]));
+    if (CALENDAR_SHAPES.includes(shape)) {
+      this.buttons.set(shape, byId('calendar'));
+      setText('calendar', `Calendar ${shape}`);
+      byId('calendar').hidden = false;
     }
-    this.tidy();
+    this.buttons.forEach((button, name) => button.addEventListener('click', () => {
+      this.swapSize(name);
+      this.setShape(name);
+      edited('shape', true);
+    }));
+  }
+
+  /** @param {Partial<Choice>} values What is missing goes back to where it began. */
+  restore(values) {
+    const choice = {...this.first, ...values};
+    for (const box of BOXES) this.dials[box].set(choice[box]);
+    this.otherSize = '';
+    this.setShape(choice.shape);
+  }
+
+  /** @returns {Choice} */
+  choice() {
+    const {size, hop, delay, lateness} = this.dials;
+    return {shape: this.shape, size: size.value, hop: hop.value, delay: delay.value, lateness: lateness.value};
+  }
+
+  /** @param {CheckedChoice} checked */
+  showCheck(checked) {
+    const [wrong, problem] = 'problem' in checked ? [checked.box || 'shape', checked.problem] : [];
+    for (const control of ['shape', ...BOXES]) setText(`${control}-problem`, (control === wrong && problem) || '');
+    for (const box of BOXES) {
+      byId(box).setAttribute('aria-invalid', String(box === wrong));
+      if ('lengths' in checked) this.dials[box].slideNear(checked.lengths[box]);
+    }
   }
 
   /**
    * A good gap is shorter than a good size, so each is remembered.
-   * @param {string} shape @param {string[]} stops
+   * @param {string} shape
    */
-  swapSize(shape, stops) {
+  swapSize(shape) {
     if ((shape === 'session') === (this.shape === 'session')) return;
-    const shorter = shape === 'session' && this.size.stop() >= 3 ? stops[this.size.stop() - 3] : this.size.value;
-    const next = this.otherSize || shorter;
-    this.otherSize = this.size.value;
-    this.size.set(next);
+    const {size} = this.dials;
+    const shorter = shape === 'session' && size.stops[size.slider.valueAsNumber - 3];
+    const next = this.otherSize || (shorter ? shorter.text : size.value);
+    this.otherSize = size.value;
+    size.set(next);
   }
 
-  tidy() {
-    for (const name of SHAPES) byId(name).setAttribute('aria-pressed', String(name === this.shape));
-    const sliding = this.shape === 'sliding';
-    for (const id of ['hop-dial', 'partly-late', 'total-partlyLate']) byId(id).hidden = !sliding;
-    setText('size-name', this.shape === 'session' ? 'Gap' : 'Size');
-    setText('size-hint', this.shape === 'session' ? 'of silence that ends one' : 'of each window');
-    if (sliding && this.size.stop() >= 0 && this.hop.stop() > this.size.stop()) this.hop.set(this.size.value);
-  }
-
-  /** The parameters of the `window` job. */
-  choice() {
-    const hop = this.shape === 'sliding' ? `/${this.hop.value}` : '';
-    return {window: `${this.shape}:${this.size.value}${hop}`, delay: this.delay.value, lateness: this.lateness.value};
+  /** @param {string} shape */
+  setShape(shape) {
+    this.shape = shape;
+    this.buttons.forEach((button, name) => button.setAttribute('aria-pressed', String(name === shape)));
+    document.body.classList.toggle('slides', shape === 'sliding');
+    byId('size-dial').hidden = CALENDAR_SHAPES.includes(shape);
+    byId('hop-dial').hidden = shape !== 'sliding';
+    setText('size-name', shape === 'session' ? 'Gap' : 'Size');
+    setText('size-hint', shape === 'session' ? 'of silence that ends one' : 'of each window');
   }
 }
