@@ -82,6 +82,24 @@ TEST(Advice, BlamesIdlenessAndNotTheDelayForRecordsThatItOvertook) {
   EXPECT_THAT(delay_advice(status, 0), Optional(HasSubstr("no record was late")));
 }
 
+TEST(Advice, CountsThePartlyLateBesideTheLate) {
+  auto status = disordered(5s, {{0s, 50}, {39s, 50}}, 2);
+  status.nodes[1].partly_late = 40;
+  EXPECT_EQ(delay_advice(status, 0),
+            "with a delay of 5s, 2% of records were late, and 40 missed some of their sliding windows; 39s would have "
+            "kept all of them whole");
+  EXPECT_EQ(late_share(status), "2%");
+  status.inputs.emplace_back();
+  EXPECT_THAT(delay_advice(status, 0), Optional(HasSubstr("some may have missed")));
+  EXPECT_EQ(late_share(status), std::nullopt);
+}
+
+TEST(Advice, SaysThatItKnowsNothingFromBeforeARestart) {
+  auto status = disordered(5s, {{0s, 5}, {4'544ms, 5}}, 0);
+  status.resumed = true;
+  EXPECT_EQ(delay_advice(status, 0), "since the restart, with a delay of 5s, no record was late");
+}
+
 TEST(Advice, WithNoDelaySpeaksOnlyOfDisorder) {
   EXPECT_EQ(delay_advice(disordered(5s, {}, 0), 0), std::nullopt);
   EXPECT_EQ(delay_advice(disordered(std::nullopt, {{0s, 9}}, 0), 0), std::nullopt);

@@ -45,7 +45,8 @@ TEST_F(HealthTest, ASilentJobIsQuietHoweverLong) {
 TEST_F(HealthTest, AnOutageIsStuckUntilTheServerAnswers) {
   partition().waiting = true;
   at(0);
-  EXPECT_NE(at(59).word(), "stuck");
+  EXPECT_EQ(at(2).word(), "running");
+  EXPECT_EQ(at(59).word(), "waiting");
   EXPECT_THAT(at(61).problems, ElementsAre("Input sales has had no answer from sales[3] for 1m1s."));
   EXPECT_EQ(at(61).word(), "stuck");
   partition().waiting = false;
@@ -72,6 +73,31 @@ TEST_F(HealthTest, NamesALongCommitAndALongCheckpoint) {
   status.outputs[0].committing_seconds = 75;
   status.checkpoints.running_seconds = 74;
   EXPECT_THAT(at(0).problems, ElementsAre(HasSubstr("Output totals"), HasSubstr("checkpoint")));
+}
+
+TEST_F(HealthTest, ABlockedOutputIsNamedLongBeforeItIsStuckAndIsNotCalledQuiet) {
+  at(0);
+  status.outputs[0].committing_seconds = 20;
+  const Health health = at(20);
+  EXPECT_EQ(health.word(), "waiting");
+  EXPECT_THAT(health.notes, ElementsAre("Output totals has been trying to commit for 20s."));
+}
+
+TEST_F(HealthTest, NamesTheOutputThatKeepsAJobFromStarting) {
+  status.started = false;
+  status.outputs[0].waiting_seconds = 90;
+  EXPECT_EQ(at(90).word(), "starting");
+  EXPECT_THAT(at(90).notes, ElementsAre("Output totals has been trying to open for 1m30s."));
+}
+
+TEST_F(HealthTest, PartitionsWithOneTroubleShareOneSentence) {
+  status.inputs[0].partitions.clear();
+  for (std::uint32_t number = 0; number < 5; ++number) {
+    status.inputs[0].partitions.push_back({.number = number, .name = std::to_string(number), .waiting = true});
+  }
+  at(0);
+  EXPECT_THAT(at(60).problems,
+              ElementsAre("Input sales has had no answer from 5 partitions (0, 1, 2 and 2 more) for 1m."));
 }
 
 TEST_F(HealthTest, NamesTheOutputWhoseBacklogPausesTheInputs) {

@@ -19,8 +19,8 @@ MARKUP = '<b id="injected">it\'s</b>'
 FIELDS = ["--param", "time=time", "--param", "key=key", "--param", "value=value"]
 
 
-def record(second, key="k"):
-    return json.dumps({"time": NOON + round(second * 1000), "key": key, "value": 1}) + "\n"
+def record(second, key="k", value=1):
+    return json.dumps({"time": NOON + round(second * 1000), "key": key, "value": value}) + "\n"
 
 
 def disordered(count, seed=7):
@@ -31,9 +31,9 @@ def disordered(count, seed=7):
                    for index in range(count))
 
 
-def request(port, path, method="GET", headers=None):
+def request(port, path, method="GET", headers=None, host="127.0.0.1"):
     """Returns the status, the text and the headers."""
-    connection = HTTPConnection("127.0.0.1", port, timeout=PATIENCE)
+    connection = HTTPConnection(host, port, timeout=PATIENCE)
     try:
         connection.request(method, path, headers=headers or {})
         reply = connection.getresponse()
@@ -46,20 +46,21 @@ class Case(unittest.TestCase):
     def setUp(self):
         self.dir = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
-    def eventually(self, look, expected=True):
+    def eventually(self, look, expected=True, patience=PATIENCE):
         """Waits until `look` gives `expected`; True stands for anything true."""
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + patience
         while not ((seen := look()) if expected is True else (seen := look()) == expected):
             self.assertLess(time.monotonic(), deadline, f"saw {seen!r}, expected {expected!r}")
             time.sleep(0.05)
         return seen
 
     def start(self, command, port_pattern):
-        """Returns the process, and the port that it says it took."""
+        """Returns the process, and the port that it says it took. `self.log` is then its standard error."""
         log = self.enterContext(tempfile.NamedTemporaryFile())
         process = self.enterContext(subprocess.Popen(
             command, cwd=self.dir, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=log, bufsize=0))
         self.addCleanup(process.kill)
+        self.log = Path(log.name)
 
         def port():
             text = Path(log.name).read_text()
@@ -68,13 +69,12 @@ class Case(unittest.TestCase):
 
         return process, int(self.eventually(port)[1])
 
-    def serve(self, *arguments):
-        return self.start([WEIR, *arguments, "--listen", "0"], r"http://127\.0\.0\.1:(\d+)/")
+    def serve(self, *arguments, listen=0):
+        return self.start([WEIR, *arguments, "--listen", str(listen)], r"http://(?:127\.0\.0\.1|\[::1\]):(\d+)/")
 
-    def serve_window(self, *arguments):
-        """Minute windows over standard input."""
-        return self.serve("run", "window", "--input", "events=-", *FIELDS, "--param", "window=tumbling:1m",
-                          "--param", "delay=5s", *arguments)
+    def serve_window(self, *arguments, events="-", window="tumbling:1m", listen=0):
+        return self.serve("run", "window", "--input", f"events={events}", *FIELDS, "--param", f"window={window}",
+                          "--param", "delay=5s", *arguments, listen=listen)
 
     def weir(self, *arguments, status=0):
         done = subprocess.run([WEIR, *arguments], cwd=self.dir, capture_output=True, text=True, timeout=PATIENCE)
