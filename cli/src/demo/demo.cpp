@@ -77,7 +77,8 @@ std::string demo_summary(const detail::Status& status, const TicketCounter& coun
                       {rows("sessions"), "browsing sessions"},
                       {rows("payment_alerts"), "payment alerts"},
                       {with_commas(corrections), "corrections for sales from slow phones"},
-                      {with_commas(status.records_late), "times that a record was too late for an operator"}};
+                      {with_commas(status.records_late), "times that a record was too late for an operator"},
+                      {with_commas(status.records_partly_late), "times that one missed some of its sliding windows"}};
   return fmt::format(
       "\n{} after {:.1f} s:\n{}\nFor the live page, run weir demo --listen 8080. For a job of your own, "
       "weir new DIR.",

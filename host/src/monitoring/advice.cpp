@@ -50,13 +50,16 @@ std::uint64_t records_measured(const Disorder& disorder) {
 }
 
 /// The input's late or partly late records, where the operators' counts can only mean that.
-std::optional<std::uint64_t> measured(const Status& status, std::uint64_t NodeStatus::* count, std::uint64_t records) {
-  const auto found_some = [&](const NodeStatus& node) { return node.*count > 0; };
-  const auto finders = std::ranges::count_if(status.nodes, found_some);
+std::optional<std::uint64_t> measured(const Status& status, const InputStatus& input,
+                                      std::uint64_t NodeStatus::* count) {
+  const auto found_some = [&](std::size_t node) { return status.nodes.at(node).*count > 0; };
+  const auto finders = std::ranges::count_if(input.operators, found_some);
   if (finders == 0) return 0;
-  const NodeStatus& finder = *std::ranges::find_if(status.nodes, found_some);
-  if (finders == 1 && status.inputs.size() == 1 && finder.records_in <= records) return finder.*count;
-  return std::nullopt;
+  const std::size_t finder = *std::ranges::find_if(input.operators, found_some);
+  const auto feeds_it = [&](const InputStatus& any) { return std::ranges::count(any.operators, finder) > 0; };
+  const bool is_its_own = finders == 1 && std::ranges::count_if(status.inputs, feeds_it) == 1 &&
+                          status.nodes[finder].records_in <= records_measured(input.disorder);
+  return is_its_own ? std::optional(status.nodes[finder].*count) : std::nullopt;
 }
 
 /// `100 missed some of their sliding windows`
@@ -115,8 +118,8 @@ std::optional<std::string> advice_on_this_process(const Status& status, std::siz
 
   const std::string with = fmt::format("with a delay of {}", format_duration(*delay));
   const std::uint64_t stragglers = stragglers_at_most(disorder, *delay);
-  const std::optional<std::uint64_t> late = measured(status, &NodeStatus::late, records);
-  const std::optional<std::uint64_t> partly_late = measured(status, &NodeStatus::partly_late, records);
+  const std::optional<std::uint64_t> late = measured(status, status.inputs[input], &NodeStatus::late);
+  const std::optional<std::uint64_t> partly_late = measured(status, status.inputs[input], &NodeStatus::partly_late);
   if (disorder.overtaken > 0 && (late != 0U || partly_late != 0U)) {
     std::string advice = idleness_advice(status.inputs[input]);
     if (stragglers == 0) return advice;
@@ -163,10 +166,13 @@ std::optional<std::string> delay_advice(const Status& status, std::size_t input)
 }
 
 std::optional<std::string> late_share(const Status& status) {
-  const std::uint64_t records = status.inputs.empty() ? 0 : records_measured(status.inputs.front().disorder);
-  const std::optional<std::uint64_t> late = measured(status, &NodeStatus::late, records);
-  if (!late) return std::nullopt;
-  return *late == 0 || records == 0 ? "0%" : percentage(*late, records, Rounding::nearest);
+  if (std::ranges::none_of(status.nodes, [](const NodeStatus& node) { return node.late > 0; })) return "0%";
+  if (status.inputs.size() != 1) return std::nullopt;
+  const InputStatus& input = status.inputs.front();
+  const std::uint64_t late = measured(status, input, &NodeStatus::late).value_or(0);
+  const std::uint64_t records = records_measured(input.disorder);
+  if (late == 0 || records == 0) return std::nullopt;
+  return percentage(late, records, Rounding::nearest);
 }
 
 }  // namespace weir::detail

@@ -17,8 +17,13 @@ struct Warning {
 
 class WarningLog {
  public:
+  /// A warning begins with its subject and a colon. It replaces the last on that subject, so that forty silent
+  /// partitions do not push out the one word on a database.
   void add(const std::string& text) {
+    const std::size_t colon = text.find(':');
+    const std::string subject = colon == std::string::npos ? text : text.substr(0, colon + 1);
     const std::scoped_lock lock(mutex_);
+    std::erase_if(warnings_, [&](const Warning& earlier) { return earlier.text.starts_with(subject); });
     warnings_.push_back({system_clock().now(), shortened(text, most_bytes)});
     if (warnings_.size() > most_warnings) warnings_.pop_front();
   }

@@ -62,6 +62,7 @@ void write_node(const Node& node, const NodeStatus& figures, double rate, JsonWr
   json.field("recordsIn", figures.records_in);
   json.field("recordsOut", figures.records_out);
   json.field("late", figures.late);
+  json.field("partlyLate", figures.partly_late);
   json.field("keys", figures.keys);
   json.field("stateBytes", figures.state_bytes);
   json.field("queued", figures.queued);

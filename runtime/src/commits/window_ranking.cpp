@@ -61,7 +61,8 @@ std::optional<double> WindowFields::figure_of(const void* row) const {
   return with_field_type(figure_->type, [&]<class T>(std::type_identity<T>) -> std::optional<double> {
     const T* value = field_value<T>(*figure_, row);
     if (value == nullptr) return std::nullopt;
-    if constexpr (std::is_same_v<T, Decimal>) return value->to_double();
+    // `to_double` rounds better, but goes through text for a large sum.
+    if constexpr (std::is_same_v<T, Decimal>) return static_cast<double>(value->units()) / Decimal::units_per_one;
     if constexpr (std::is_arithmetic_v<T>) {
       if (std::isfinite(static_cast<double>(*value))) return static_cast<double>(*value);
     }

@@ -75,7 +75,9 @@ Status gather_status(const JobContext& job, const Wiring& wiring, const Schedule
   Status status;
   status.job = job.plan.name;
   for (const Input& input : scheduler.inputs()) {
-    for (const PartitionStatus& partition : status.inputs.emplace_back(input.status()).partitions) {
+    InputStatus& figures = status.inputs.emplace_back(input.status());
+    figures.operators = input.role.operators;
+    for (const PartitionStatus& partition : figures.partitions) {
       status.records_in += partition.records;
       status.records_rejected += partition.rejected;
     }

@@ -19,6 +19,7 @@ detail::Status disordered(std::optional<Duration> delay, const std::vector<std::
   status.nodes[1].late = late;
   detail::InputStatus& input = status.inputs.emplace_back();
   input.delay = delay;
+  input.operators = {1};
   auto& buckets = input.disorder.buckets;
   for (Duration bound = 0us; bound < 4us; ++bound) buckets.push_back({.at_most = bound});
   for (Duration power = 4us; power < 1000h; power *= 2) {
@@ -46,7 +47,7 @@ TEST(Advice, OffersNoLongerDelayThatPromisesLessThanWasMeasured) {
 
 TEST(Advice, SaysAtMostAndRoundsUpWhenLateRecordsMayBeAnotherInputs) {
   auto status = disordered(1s, {{0s, 2'999}, {4'544ms, 1}}, 1);
-  status.inputs.emplace_back();
+  status.inputs.emplace_back().operators = {1};
   EXPECT_EQ(delay_advice(status, 0),
             "with a delay of 1s, at most 0.034% of records were late; 5s would have kept all of them");
 }
@@ -74,7 +75,7 @@ TEST(Advice, BlamesIdlenessAndNotTheDelayForRecordsThatItOvertook) {
   status.inputs[0].disorder.overtaken = 3;
   status.inputs[0].disorder.overtaken_by = 24h;
   // With a second input, the late records cannot be told apart.
-  status.inputs.emplace_back();
+  status.inputs.emplace_back().operators = {1};
   EXPECT_EQ(delay_advice(status, 0),
             "3 records came up to 1d behind a watermark that had moved on while their partition was idle; set "
             "rates.idle above the longest pause in the feed, or to off");
@@ -89,9 +90,16 @@ TEST(Advice, CountsThePartlyLateBesideTheLate) {
             "with a delay of 5s, 2% of records were late, and 40 missed some of their sliding windows; 39s would have "
             "kept all of them whole");
   EXPECT_EQ(late_share(status), "2%");
-  status.inputs.emplace_back();
+  status.inputs.emplace_back().operators = {1};
   EXPECT_THAT(delay_advice(status, 0), Optional(HasSubstr("some may have missed")));
   EXPECT_EQ(late_share(status), std::nullopt);
+}
+
+TEST(Advice, IgnoresWhatTheOperatorsOfAnotherInputFound) {
+  auto status = disordered(1s, {{0s, 5}, {7s, 5}}, 0);
+  status.inputs.emplace_back().operators = {0};
+  status.nodes[0].late = status.nodes[0].partly_late = 3;
+  EXPECT_THAT(delay_advice(status, 0), Optional(HasSubstr("no record was late, but some came up to 7s out of order")));
 }
 
 TEST(Advice, SaysThatItKnowsNothingFromBeforeARestart) {

@@ -63,7 +63,9 @@ TEST(ListenAddress, ABarePortMeansLoopback) {
   EXPECT_EQ(parse_listen_address("9464").host, "127.0.0.1");
   EXPECT_EQ(parse_listen_address("9464").port, 9464);
   EXPECT_EQ(parse_listen_address("localhost:80").host, "127.0.0.1");
-  for (const char* bad : {"", ":80", "65536", "-1", "80s", "127.0.0.1", "[::1]:80", "80,127.0.0.1:81"}) {
+  EXPECT_EQ(parse_listen_address("[0::1]:80").text(), "[::1]:80");
+  for (const char* bad :
+       {"", ":80", "65536", "-1", "80s", "127.0.0.1", "::1:80", "[::1]", "[]:80", "80,127.0.0.1:81"}) {
     EXPECT_THROW(parse_listen_address(bad), UsageError) << bad;
   }
 }

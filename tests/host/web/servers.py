@@ -1,6 +1,7 @@
 """A database, a broker and a webhook on loopback, which a test can take down and bring back."""
 
 import ctypes
+import functools
 import os
 import socket
 import subprocess
@@ -35,18 +36,27 @@ class Webhook(ThreadingHTTPServer):
 
 
 class Postgres:
+    """It starts in the background."""
+
     def __enter__(self):
         with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
+            self.port = probe.getsockname()[1]
         obey = ('echo "login $PGUSER:$PGPASSWORD"; while read -r order; do '
                 'pg_ctlcluster "$PGVERSION" regress "$order"; echo "status $?"; done')
         self.launcher = subprocess.Popen(
             ["pg_virtualenv", "-t", "-o", "ssl=off", "-o", "fsync=off", "sh", "-c", obey], text=True, bufsize=1,
-            env={**os.environ, "PGPORT": str(port), "LC_ALL": "C.UTF-8"}, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        login = self.answer("login ")
-        self.password = login.split(":")[1]
-        self.url = f"postgresql://{login}@127.0.0.1:{port}/postgres"
+            env={**os.environ, "PGPORT": str(self.port), "LC_ALL": "C.UTF-8"},
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         return self
+
+    @functools.cached_property
+    def login(self):
+        """`USER:PASSWORD`, once the server has started."""
+        return self.answer("login ")
+
+    @property
+    def url(self):
+        return f"postgresql://{self.login}@127.0.0.1:{self.port}/postgres"
 
     def __exit__(self, *_):
         self.launcher.communicate()

@@ -9,6 +9,10 @@ from support import MARKUP, record, request
 
 
 class Outages(PageCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.database = cls.enterClassContext(Postgres())
+
     def test_a_frozen_job_is_not_answering_until_it_goes_on(self):
         job, port = self.serve_window()
         self.open(port)
@@ -79,7 +83,7 @@ class Outages(PageCase):
                          r"^waiting\nOutput results has been trying to commit for \w+\.\n$")
 
     def test_a_database_that_is_down_is_named_with_the_cause(self):
-        database = self.enterContext(Postgres())
+        database = self.database
         job, port = self.serve_window("--output", f"results={database.url}?table=results")
         self.open(port)
         job.stdin.write((record(1) + record(70)).encode())
@@ -90,7 +94,7 @@ class Outages(PageCase):
         self.says("notices", "Output results has been trying to commit")
         self.says("warnings", "results: ", "waiting for the database")
         self.assertIn("Output results", request(port, "/healthz")[1])
-        self.assertNotIn(database.password, request(port, "/api/status")[1])
+        self.assertNotIn(database.login.split(":")[1], request(port, "/api/status")[1])
 
         database.set_up(True)
         self.says("output-note", "2 rows, 2 committed")

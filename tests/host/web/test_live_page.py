@@ -7,10 +7,20 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
 from browser import PHONE, PageCase
-from support import FIELDS, MARKUP, NOON, PATIENCE, record, request
+from support import FIELDS, MARKUP, NOON, PATIENCE, Case, record, request
 
 
 class LivePage(PageCase):
+    @classmethod
+    def setUpClass(cls):
+        """A partition is silent only after 10 seconds, which can pass while other tests run."""
+        helper = Case()
+        cls.addClassCleanup(helper.doCleanups)
+        helper.setUp()
+        for number in range(12):
+            (helper.dir / f"{number:02}.jsonl").write_text(record(100) if number == 0 else "")
+        _, cls.silent_port = helper.serve_window("--set", "events.follow=true", events="*.jsonl")
+
     def choose_output(self, name):
         self.eventually(lambda: self.browser.find_elements(By.XPATH, f"//button[starts-with(., '{name}')]"))[0].click()
 
@@ -95,6 +105,7 @@ class LivePage(PageCase):
         job.stdin.write("".join(record(index - index % 2 * 40) for index in range(200)).encode())
         self.open(port)
         self.shows("partly-late", "100")
+        self.says("graph", "0 late, 100 partly")
         self.says("advice", "100 missed some of their sliding windows; 39s would have kept all of them whole")
 
     def test_long_paths_keys_and_reasons_can_be_read_on_a_phone(self):
@@ -151,9 +162,8 @@ class LivePage(PageCase):
                         ["starté…éend1", "starté…éend0"])
         self.assertLess(len(request(port, "/api/rows?output=results")[1]), 10_000)
 
-    def test_many_silent_partitions_share_one_banner(self):
-        for number in range(12):
-            (self.dir / f"{number:02}.jsonl").write_text(record(100) if number == 0 else "")
-        self.open(self.serve_window("--set", "events.follow=true", events="*.jsonl")[1])
+    def test_the_silent_partitions_share_one_banner(self):
+        self.open(self.silent_port)
         self.says("notices", "11 partitions (01.jsonl, 02.jsonl, 03.jsonl and 8 more) of input events have been silent")
         self.assertEqual(sum("silent" in notice for notice in self.texts("#notices p")), 1)
+        self.eventually(lambda: len(self.texts("#warnings p")), 1)

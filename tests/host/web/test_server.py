@@ -45,6 +45,8 @@ class Server(Case):
         job.stdin.write((record(1) + record(70)).encode())
         self.eventually(lambda: '"count":1' in request(port, "/api/rows?output=results")[1])
         self.assertEqual(request(port, "/healthz")[0], 200)
+        # This one says that it is watching, and never comes back for the final figures.
+        request(port, "/api/status?viewer=1")
         job.stdin.close()
         self.assertEqual(job.wait(PATIENCE), 0)
         self.assertEqual(self.summary()["records_in"], 2)
@@ -63,19 +65,13 @@ class Server(Case):
         self.assertEqual(request(port, "/api/status", host="::1")[0], 200)
         self.assertEqual(request(port, "/api/status", host="::1", headers={"Host": "site.test"})[0], 403)
 
-    def test_a_viewer_that_never_leaves_does_not_keep_the_job(self):
-        job, port = self.serve_window()
-        request(port, "/api/status?viewer=1")
-        job.stdin.close()
-        self.assertEqual(job.wait(PATIENCE), 0)
-
     def test_the_newest_rows_and_top_keys_survive_a_burst_on_many_workers(self):
         job, port = self.serve_window("--workers", "3")
         keys = 20_000
-        (self.dir / "in.jsonl").write_text("".join(
+        lines = "".join(
             record(minute * 60, f"k{key}") * (1 + (minute == 1 and key % 5000 == 7) * (1 + key // 5000))
-            for minute in (0, 1) for key in range(keys)) + record(200))
-        job.stdin.writelines((self.dir / "in.jsonl").read_bytes().splitlines(keepends=True))
+            for minute in (0, 1) for key in range(keys))
+        job.stdin.write((lines + record(200)).encode())
         self.eventually(lambda: json.loads(request(port, "/api/status")[1])["outputs"][0]["committed"], 2 * keys)
         latest = json.loads(request(port, "/api/rows?output=results")[1])
         self.assertEqual([(entry["key"], entry["figure"]) for entry in latest["top"][:4]],

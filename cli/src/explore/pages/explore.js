@@ -65,9 +65,10 @@ class Explorer {
       if (remembered) this.remember(true);
       this.replay();
     }, (error) => {
+      if (turn !== this.checks) return;
       showCommand({problem: ''});
       showError(error);
-    }).finally(() => byId('choice').classList.toggle('busy', turn !== this.checks));
+    }).finally(() => turn === this.checks && byId('choice').classList.remove('busy'));
   }
 
   /**

@@ -176,7 +176,7 @@ function drawDots({dots, newest, watermarks, from, to}, {min, max}) {
   draw(dotsChart, [
     group('circled', 'text', newest ? [newest] : [], 9, true),
     group('late', 'red', dots.late, radius + 1),
-    group('missed some windows', 'red', dots.partlyLate, radius + 0.5, true),
+    group('missed some windows', 'text', dots.partlyLate, radius + 0.5, true),
     group('corrected', 'amber', dots.corrected, radius + 1),
     {...series('watermark', 'violet', watermarks, false), showLine: true, pointRadius: 0, stepped: 'after'},
     group('counted', 'accent', dots.counted, radius),

@@ -28,7 +28,8 @@ export const percent = (part, all) => share.format(all > 0 ? part / all : 0);
 /** @param {number} size */
 export function bytes(size) {
   const power = Math.min(4, Math.floor(Math.log2(Math.max(size, 1)) / 10));
-  return `${(size / 1024 ** power).toFixed(power > 0 ? 1 : 0)} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`;
+  const amount = size / 1024 ** power;
+  return `${amount.toFixed(power > 0 && amount < 100 ? 1 : 0)} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`;
 }
 
 /** @param {number} ms @returns {string} */

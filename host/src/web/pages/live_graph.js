@@ -84,7 +84,10 @@ function card(node, {x, y, width}) {
   const total = compact(node.kind === 'output' ? node.recordsIn : node.recordsOut);
   const stateful = node.kind === 'stateful';
   const flow = `${total} ${node.kind === 'output' ? 'rows' : 'records'}`;
-  const detail = stateful ? `${bytes(node.stateBytes)}, ${compact(node.late)} late` : flow;
+  const late = `${compact(node.late)} late`;
+  const held =
+    node.partlyLate > 0 ? `${late}, ${compact(node.partlyLate)} partly` : `${bytes(node.stateBytes)}, ${late}`;
+  const detail = stateful ? held : flow;
   const rate = `${compact(Number(node.rate.toFixed(1)))}/s`;
   const made = shape('g', {class: pressed(node) ? 'red' : TONES[node.kind], transform: `translate(${x} ${y})`},
     shape('title', {}, explanation(node)),

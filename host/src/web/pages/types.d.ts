@@ -25,7 +25,7 @@ interface PartitionStatus {
 interface GraphNode {
   kind: 'input' | 'step' | 'merge' | 'stateful' | 'output';
   name: string; label: string; parents: number[];
-  rate: number; recordsIn: number; recordsOut: number; late: number;
+  rate: number; recordsIn: number; recordsOut: number; late: number; partlyLate: number;
   keys: number; stateBytes: number; queued: number; queueCapacity: number;
 }
 interface InputStatus { name: string; delay: string | null; advice: string | null; partitions: PartitionStatus[] }

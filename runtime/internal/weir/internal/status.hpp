@@ -54,6 +54,8 @@ struct InputStatus {
   /// None when watermarks are held until the input ends, or follow the clock.
   std::optional<Duration> delay;
   std::vector<PartitionStatus> partitions;
+  /// The stateful nodes that its records can reach.
+  std::vector<std::size_t> operators;
   Disorder disorder;
 };
 
