@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <limits>
+#include <utility>
 
 #include "weir/internal/field_access.hpp"
 #include "weir/internal/shortened.hpp"
@@ -13,12 +15,30 @@ namespace {
 // Twice what the page draws, so that a key which a correction takes down has a successor.
 constexpr std::size_t ranked_keys = 16;
 constexpr std::size_t ranked_key_bytes = 2'000;
+constexpr double no_figure = -std::numeric_limits<double>::infinity();
 
 bool is_figure(const Field& field) { return FieldType::int8 <= field.type && field.type <= FieldType::decimal; }
 
 const Field* field_of_type(const Schema& schema, std::string_view name, FieldType type) {
   const auto found = std::ranges::find(schema.fields, name, &Field::name);
   return found != schema.fields.end() && found->type == type ? &*found : nullptr;
+}
+
+/// Minus infinity, which never ranks, if the row has none.
+template <class T>
+double ranked_figure(const T* value) {
+  if (value == nullptr) return no_figure;
+  // `to_double` rounds better, but goes through text for a large sum.
+  if constexpr (std::is_same_v<T, Decimal>) return static_cast<double>(value->units()) / Decimal::units_per_one;
+  if constexpr (std::is_arithmetic_v<T>) {
+    if (std::isfinite(static_cast<double>(*value))) return static_cast<double>(*value);
+  }
+  return no_figure;
+}
+
+/// What a figure must exceed to be ranked.
+double figure_to_beat(const std::vector<Ranking::Entry>& entries) {
+  return entries.size() < ranked_keys ? no_figure : entries.back().figure;
 }
 
 void insert_ranked(Ranking::Entry entry, std::vector<Ranking::Entry>& entries) {
@@ -57,19 +77,6 @@ Change WindowFields::change_of(const void* row) const {
   return change != nullptr ? *change : Change::result;
 }
 
-std::optional<double> WindowFields::figure_of(const void* row) const {
-  return with_field_type(figure_->type, [&]<class T>(std::type_identity<T>) -> std::optional<double> {
-    const T* value = field_value<T>(*figure_, row);
-    if (value == nullptr) return std::nullopt;
-    // `to_double` rounds better, but goes through text for a large sum.
-    if constexpr (std::is_same_v<T, Decimal>) return static_cast<double>(value->units()) / Decimal::units_per_one;
-    if constexpr (std::is_arithmetic_v<T>) {
-      if (std::isfinite(static_cast<double>(*value))) return static_cast<double>(*value);
-    }
-    return std::nullopt;
-  });
-}
-
 std::string WindowFields::key_of(const void* row) const {
   std::string key;
   for (const Field* field : keys_) {
@@ -84,27 +91,34 @@ Time WindowFields::sent_at(const void* row, const Meta& meta) const {
   return change == Change::correction || change == Change::retraction ? meta.stamp.watermark : meta.time;
 }
 
+void WindowFields::revise(const void* row, double figure, Ranking& ranking) const {
+  std::string key = key_of(row);
+  std::erase_if(ranking.entries, [&](const Ranking::Entry& entry) { return entry.key == key; });
+  if (figure > no_figure && change_of(row) != Change::retraction) {
+    insert_ranked({std::move(key), figure}, ranking.entries);
+  }
+}
+
 bool WindowFields::rank(const Rows& rows, Ranking& ranking) const {
   if (keys_.empty()) return false;
-  const auto end_of = [&](std::size_t index) { return *field_value<Time>(*end_, rows.data + index * stride_); };
+  const std::byte* const stop = rows.data + rows.count * stride_;
+  const auto end_of = [this](const void* row) { return *field_value<Time>(*end_, row); };
   Time newest = ranking.window_end;
-  for (std::size_t index = 0; index < rows.count; ++index) newest = std::max(newest, end_of(index));
+  for (const std::byte* row = rows.data; row != stop; row += stride_) newest = std::max(newest, end_of(row));
   bool changed = std::exchange(ranking.window_end, newest) != newest;
-  std::vector<Ranking::Entry>& entries = ranking.entries;
-  if (changed) entries.clear();
+  if (changed) ranking.entries.clear();
 
-  for (std::size_t index = 0; index < rows.count; ++index) {
-    if (end_of(index) != newest) continue;
-    const void* row = rows.data + index * stride_;
-    const Change change = change_of(row);
-    const std::optional<double> figure = change == Change::retraction ? std::nullopt : figure_of(row);
-    const bool enters = figure && (entries.size() < ranked_keys || *figure > entries.back().figure);
-    const bool may_replace = change != Change::result || has_early_rows_;
-    if (!enters && !may_replace) continue;
-    std::string key = key_of(row);
-    changed |= std::erase_if(entries, [&](const Ranking::Entry& entry) { return entry.key == key; }) > 0 || enters;
-    if (figure) insert_ranked({std::move(key), *figure}, entries);
-  }
+  with_field_type(figure_->type, [&]<class T>(std::type_identity<T>) {
+    double to_beat = figure_to_beat(ranking.entries);
+    for (const std::byte* row = rows.data; row != stop; row += stride_) {
+      const double figure = ranked_figure(field_value<T>(*figure_, row));
+      const bool may_replace = has_early_rows_ || change_of(row) != Change::result;
+      if ((figure <= to_beat && !may_replace) || end_of(row) != newest) continue;
+      revise(row, figure, ranking);
+      to_beat = figure_to_beat(ranking.entries);
+      changed = true;
+    }
+  });
   return changed;
 }
 

@@ -1,4 +1,4 @@
-// Finds the top keys of an output's newest window, at the cost of two comparisons for most rows.
+// Finds the top keys of an output's newest window, at the cost of a few comparisons for most rows.
 #pragma once
 
 #include <optional>
@@ -18,15 +18,15 @@ class WindowFields {
 
   /// Sets `figure` and `key_fields`.
   void describe(LatestRows& latest) const;
-  /// Returns whether `ranking` has changed.
+  /// Returns whether `ranking` may have changed.
   bool rank(const Rows& rows, Ranking& ranking) const;
   /// The time that the job had reached when it sent the row, which for a correction is after its window.
   [[nodiscard]] Time sent_at(const void* row, const Meta& meta) const;
 
  private:
   [[nodiscard]] Change change_of(const void* row) const;
-  [[nodiscard]] std::optional<double> figure_of(const void* row) const;
   [[nodiscard]] std::string key_of(const void* row) const;
+  void revise(const void* row, double figure, Ranking& ranking) const;
 
   std::size_t stride_ = 0;
   const Field* end_ = nullptr;
