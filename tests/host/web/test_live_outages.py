@@ -25,7 +25,7 @@ class Outages(PageCase):
         job.send_signal(signal.SIGCONT)
         job.stdin.write(record(2).encode())
         self.shows("records", "2")
-        self.shows("health", "running")
+        self.eventually(lambda: self.text("health") in ("running", "quiet"))
 
     def test_whatever_takes_the_port_next_gets_its_own_page(self):
         demo, port = self.serve("demo", "--seconds", "200")

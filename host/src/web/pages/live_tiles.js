@@ -25,7 +25,7 @@ export function drawTiles(status) {
   /** @param {(node: GraphNode) => number} figure */
   const total = (figure) => status.nodes.reduce((sum, node) => sum + figure(node), 0);
   drawBasis(status);
-  setText('records', status.records < 1e9 ? count(status.records) : compact(status.records));
+  setText('records', status.records < 1e7 ? count(status.records) : compact(status.records));
   const rate = total((node) => (node.kind === 'input' ? node.rate : 0));
   setText('rate', hasEnded(status) ? 'in all' : `${compact(rate)} a second`);
   setText('late', count(status.late));
