@@ -1,7 +1,8 @@
 // Draws the job's graph from left to right, with each node's rate and the fill of its queues.
 
 import {byId} from './dom.js';
-import {bytes, clipped, compact, count} from './format.js';
+import {bytes, compact, count} from './format.js';
+import {clipped} from './labels.js';
 
 const WIDTH = 210;
 const HEIGHT = 44;
@@ -83,7 +84,10 @@ function card(node, {x, y, width}) {
   const total = compact(node.kind === 'output' ? node.recordsIn : node.recordsOut);
   const stateful = node.kind === 'stateful';
   const flow = `${total} ${node.kind === 'output' ? 'rows' : 'records'}`;
-  const detail = stateful ? `${bytes(node.stateBytes)}, ${compact(node.late)} late` : flow;
+  const late = `${compact(node.late)} late`;
+  const held =
+    node.partlyLate > 0 ? `${late}, ${compact(node.partlyLate)} partly` : `${bytes(node.stateBytes)}, ${late}`;
+  const detail = stateful ? held : flow;
   const rate = `${compact(Number(node.rate.toFixed(1)))}/s`;
   const made = shape('g', {class: pressed(node) ? 'red' : TONES[node.kind], transform: `translate(${x} ${y})`},
     shape('title', {}, explanation(node)),
@@ -99,8 +103,8 @@ function card(node, {x, y, width}) {
   return made;
 }
 
-/** @param {GraphNode[]} nodes */
-export function drawGraph(nodes) {
+/** @param {JobStatus} status */
+export function drawGraph({nodes}) {
   const graph = byId('graph');
   const boxes = layOut(nodes, (graph.parentElement || document.body).clientWidth - 3);
   graph.setAttribute('width', String(Math.max(0, ...boxes.map((box) => box.x + box.width)) + 1));

@@ -54,6 +54,8 @@ struct InputStatus {
   /// None when watermarks are held until the input ends, or follow the clock.
   std::optional<Duration> delay;
   std::vector<PartitionStatus> partitions;
+  /// The stateful nodes that its records can reach.
+  std::vector<std::size_t> operators;
   Disorder disorder;
 };
 
@@ -105,6 +107,8 @@ struct OutputStatus {
   bool bound = false;
   std::uint64_t rows = 0;
   std::uint64_t rows_committed = 0;
+  /// Rows that an earlier process left in the checkpoint. They are committed first, and are not among `rows`.
+  std::uint64_t rows_inherited = 0;
   /// Attempts that failed, whether retried or fatal.
   std::uint64_t commit_failures = 0;
   /// Encoded rows in memory.
@@ -115,6 +119,8 @@ struct OutputStatus {
   bool backlog_full = false;
   /// How long the commit under way has taken; 0 if there is none.
   double committing_seconds = 0;
+  /// The same for any call on its sink, which may also be opening or closing.
+  double waiting_seconds = 0;
   double busy_seconds = 0;
 };
 
