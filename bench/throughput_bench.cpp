@@ -75,7 +75,7 @@ void run_scraped(benchmark::State& state, const detail::JobDefinition& job, RunO
   options.listen = "0";
   options.monitor = &monitor;
   detail::run_job(job, options,
-                  [&](const detail::Execution&) { return scrape_ten_times_a_second(monitor.url(), scrapes); });
+                  [&](const detail::JobRun&) { return scrape_ten_times_a_second(monitor.url(), scrapes); });
   state.counters["scrapes"] = static_cast<double>(scrapes);
 }
 

@@ -126,3 +126,16 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job_name: bad, table: ads}
             exp_annotations: {summary: ads was last up to date 15m 0s ago; see weir_lookup_failed_readings_total}
+
+  - interval: 1m
+    input_series:
+      - {series: 'weir_shard_up{job_name="bad", shard="1", instance="a"}', values: "0x10"}
+      - {series: 'weir_shard_up{job_name="bad", shard="0", instance="a"}', values: "1x10"}
+      - {series: 'weir_shard_up{job_name="moved", shard="0", instance="a"}', values: "1 1 1 1 0 1x6"}
+      - {series: 'weir_shard_up{job_name="moved", shard="0", instance="cut off"}', values: "0x10"}
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: WeirShardDown
+        exp_alerts:
+          - exp_labels: {severity: critical, job_name: bad, shard: "1"}
+            exp_annotations: {summary: "No process is running shard 1 of bad, and the others wait for it"}

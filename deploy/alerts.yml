@@ -81,3 +81,11 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.output }} has over 256 MiB of rows waiting; at 1 GiB the inputs of {{ $labels.job_name }} pause"
+
+      # Every process of a cluster tells of every shard.
+      - alert: WeirShardDown
+        expr: max by (job_name, shard) (weir_shard_up) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "No process is running shard {{ $labels.shard }} of {{ $labels.job_name }}, and the others wait for it"

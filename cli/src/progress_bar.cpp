@@ -52,7 +52,7 @@ std::string progress_line(const detail::Status& status, const detail::Graph& gra
 
 }  // namespace
 
-std::jthread show_progress(const detail::Execution& execution) {
+std::jthread show_progress(const detail::JobRun& execution) {
   return std::jthread([&execution](const std::stop_token& done) {
     for (std::chrono::milliseconds pause{500}; detail::sleep_unless_stopped(done, pause);
          pause = std::chrono::milliseconds{200}) {

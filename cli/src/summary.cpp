@@ -21,7 +21,7 @@ bool is_bound(const detail::Status& status, detail::OutputKind kind) {
 }
 
 std::string record_account(const detail::Status& status) {
-  const auto accepted = status.records_in - status.records_rejected;
+  const auto accepted = status.records_in - std::min(status.records_rejected, status.records_in);
   const auto finders = std::ranges::count_if(status.nodes, [](const auto& node) { return node.late > 0; });
   const auto total = counted(status.records_in, "record") + (status.resumed ? " in, earlier runs included" : " in");
   // Operators count their late records apart, so the sum of several says nothing of how many were in time for all.

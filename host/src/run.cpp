@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include "cluster/cluster_member.hpp"
 #include "monitoring/monitor.hpp"
 #include "monitoring/monitored_run.hpp"
 #include "monitoring/warning_log.hpp"
@@ -15,8 +16,14 @@ namespace weir {
 namespace detail {
 namespace {
 
+/// `plan` has its defaults.
+std::unique_ptr<JobRun> make_run(Plan plan, const RunSetup& setup) {
+  if (!setup.origin || setup.origin->options.cluster.empty()) return std::make_unique<Execution>(std::move(plan));
+  return std::make_unique<ClusterMember>(std::move(plan), setup.origin->job, setup.origin->options);
+}
+
 /// Returns false if a stop cut the start short.
-bool start_unless_stopped(Execution& execution, const std::stop_token& stop, const decltype(Plan::warn)& warn) {
+bool start_unless_stopped(JobRun& execution, const std::stop_token& stop, const decltype(Plan::warn)& warn) {
   try {
     execution.start();
     return true;
@@ -32,6 +39,12 @@ bool start_unless_stopped(Execution& execution, const std::stop_token& stop, con
 
 }  // namespace
 
+std::string check_plan(Plan plan, const RunSetup& setup) {
+  const std::unique_ptr<JobRun> run = make_run(with_defaults(std::move(plan)), setup);
+  run->check();
+  return run->status().job;
+}
+
 Status run_plan(Plan plan, const RunSetup& setup) {
   const bool serves = !setup.listen.empty();
   plan.keep_recent_rows = serves;
@@ -44,7 +57,8 @@ Status run_plan(Plan plan, const RunSetup& setup) {
     };
   }
   const auto warn = plan.warn;
-  Execution execution(std::move(plan));
+  const std::unique_ptr<JobRun> run = make_run(std::move(plan), setup);
+  JobRun& execution = *run;
   const std::stop_callback on_stop(setup.stop, [&execution] { execution.request_stop(); });
 
   // These come before the start, so that a port in use leaves the outputs untouched.
@@ -70,11 +84,13 @@ Status run_plan(Plan plan, const RunSetup& setup) {
 }
 
 Status run_job(const JobDefinition& job, const RunOptions& options,
-               std::function<std::jthread(const Execution&)> on_started) {
-  return run_plan(make_plan(build_graph(job, options.params), options, false), {.stop = options.stop,
-                                                                                .listen = options.listen,
-                                                                                .monitor = options.monitor,
-                                                                                .on_started = std::move(on_started)});
+               std::function<std::jthread(const JobRun&)> on_started) {
+  return run_plan(make_plan(build_graph(job, options.params), options, false),
+                  {.stop = options.stop,
+                   .listen = options.listen,
+                   .monitor = options.monitor,
+                   .on_started = std::move(on_started),
+                   .origin = RunSetup::Origin{job, options}});
 }
 
 }  // namespace detail

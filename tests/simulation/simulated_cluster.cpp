@@ -194,7 +194,7 @@ void SimulatedCluster::take_savepoint(detail::FileSystem& files, const std::stri
   for (std::uint32_t shard = 0; shard < setup_.shards; ++shard)
     stopped.push_back(
         readers.emplace_back(kafka_.open_log(shard, 0, {}), detail::nameless_copies(*scratch_, ".")).as_stopped());
-  detail::take_savepoint(stopped, files, target);
+  detail::take_savepoint(stopped, files, target, [] {});
   ++tally_.savepoints;
 }
 

@@ -48,7 +48,7 @@ class TableWatcher {
     options.stop = stop_.get_token();
     running_ = std::async(std::launch::async, [this, options] {
       return detail::run_job(define_job("watcher", [this](Job& job) { build(job); }), options,
-                             [this](const detail::Execution& execution) { return copy_status(execution); });
+                             [this](const detail::JobRun& execution) { return copy_status(execution); });
     });
   }
   TableWatcher(const TableWatcher&) = delete;
@@ -90,7 +90,7 @@ class TableWatcher {
         .output("none");
   }
 
-  std::jthread copy_status(const detail::Execution& execution) {
+  std::jthread copy_status(const detail::JobRun& execution) {
     return std::jthread([this, &execution](const std::stop_token& ended) {
       for (; !ended.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds{2})) {
         const std::scoped_lock lock(mutex_);

@@ -89,7 +89,7 @@ class Runner {
     const std::stop_callback on_signal(signals_.token(), [&stop] { stop.request_stop(); });
     double started_at = 0;
     double cpu_seconds = 0;
-    const auto start_timer = [&](const detail::Execution& execution) {
+    const auto start_timer = [&](const detail::JobRun& execution) {
       started_at = execution.status().seconds;
       return std::jthread([&, cpu_start = std::clock()](const std::stop_token& done) {
         std::mutex mutex;

@@ -38,7 +38,15 @@ struct ExplainCommand {
   bool graphviz = false;
 };
 
+/// The flags that name a cluster in place of a directory.
+struct ClusterFlags {
+  std::string address;
+  std::string name;
+  detail::Settings settings;
+};
+
 struct InspectCommand {
+  ClusterFlags cluster;
   std::string directory;
   std::optional<std::string> key;
   /// How many keys to list for each operator.
@@ -48,8 +56,9 @@ struct InspectCommand {
 };
 
 struct SavepointCommand {
-  std::string directory;
-  std::string target;
+  ClusterFlags cluster;
+  /// The directory and the target, or for a cluster the target alone.
+  std::vector<std::string> paths;
 };
 
 struct ExploreCommand {

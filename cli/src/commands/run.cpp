@@ -42,9 +42,9 @@ bool run_makes_folder_of(const std::string& file, const RunOptions& options) {
   });
 }
 
-detail::Graph load_graph(const RunCommand& command) {
+detail::RunSetup::Origin load_origin(const RunCommand& command) {
   if (!command.options.listen.empty()) detail::parse_listen_address(command.options.listen);
-  return detail::build_graph(load_job(command.job), command.options.params);
+  return {load_job(command.job), command.options};
 }
 
 detail::Plan plan_run(detail::Graph graph, const RunCommand& command) {
@@ -57,20 +57,22 @@ detail::Plan plan_run(detail::Graph graph, const RunCommand& command) {
 }
 
 void check_run(const RunCommand& command) {
-  auto plan = plan_run(load_graph(command), command);
+  const detail::RunSetup setup{.origin = load_origin(command)};
+  auto plan = plan_run(detail::build_graph(setup.origin->job, command.options.params), command);
   plan.warn = show_warning;
-  detail::Execution execution(std::move(plan));
-  execution.check();
-  standard_error().say(fmt::format("{} is ready to start; nothing was changed", execution.status().job));
+  standard_error().say(fmt::format("{} is ready to start; nothing was changed", check_plan(std::move(plan), setup)));
 }
 
 void perform_run(const RunCommand& command) {
   // A job that is stopped this early still starts, since the summary's counts come from its checkpoint.
   const StopSignals signals;
-  auto graph = load_graph(command);
+  auto origin = load_origin(command);
+  auto graph = detail::build_graph(origin.job, command.options.params);
   report_crashes();
-  detail::RunSetup setup{
-      .stop = signals.token(), .listen = command.options.listen, .panel = demo_panel_for(command.job)};
+  detail::RunSetup setup{.stop = signals.token(),
+                         .listen = command.options.listen,
+                         .panel = demo_panel_for(command.job),
+                         .origin = std::move(origin)};
   if (terminal_is_free(command.options, graph)) setup.on_started = show_progress;
   const auto status = run_on_console(plan_run(std::move(graph), command), std::move(setup));
   standard_error().say(closing_summary(status));

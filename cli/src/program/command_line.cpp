@@ -17,6 +17,7 @@ namespace weir::cli {
 namespace {
 
 constexpr std::uint64_t most_workers = 1024;
+constexpr const char* cluster_form = "kafka://HOST:PORT";
 constexpr const char* job_help = "A bundled job's name, or the path of a plugin";
 constexpr const char* listen_help = "Serve /metrics, /healthz and the live page; a bare port means loopback";
 
@@ -109,6 +110,12 @@ void declare(Flags& flags, RunCommand& command) {
   flags.text("--replace", "FROM..TO", "With --recount: write only this span's rows, in place of a table's own",
              options.replace);
   flags.text("--shard", "I/N", "Read only the partitions whose number is I modulo N", options.shard);
+  flags.text("--cluster", cluster_form, "Run the job together with every process that has the same --name",
+             options.cluster);
+  flags.value("--shards", "N", "With --cluster: the parts that the processes deal among themselves (default 1)",
+              [&](const auto& flag, const auto& text) {
+                options.shards = static_cast<unsigned>(read_whole_number(flag, text, 1, detail::key_groups));
+              });
   flags.text("--listen", "HOST:PORT", listen_help, options.listen);
   flags.pairs("--tap", "NAME=WHERE", "Also write the rows of an input, an operator or a named stream", options.taps);
   flags.toggle("--reject-exceptions", "Treat a record as bad if a stateless step throws on it",
@@ -149,8 +156,17 @@ void declare(Flags& flags, ExplainCommand& command) {
   flags.toggle("--graphviz", "Print only the graph, in Graphviz's dot language", command.graphviz);
 }
 
+void declare_cluster(Flags& flags, ClusterFlags& cluster) {
+  auto* address = flags.text("--cluster", cluster_form, "A cluster's brokers, in place of DIR", cluster.address);
+  auto* name = flags.text("--name", "NAME", "The cluster's --name, which by default is its job's", cluster.name);
+  address->needs(name);
+  name->needs(address);
+  flags.pairs("--set", "cluster.OPTION=VALUE", "An option of the cluster, as its processes have it", cluster.settings);
+}
+
 void declare(Flags& flags, InspectCommand& command) {
-  flags.positional("DIR", "A checkpoint directory or a savepoint", command.directory)->required();
+  flags.positional("DIR", "A checkpoint directory or a savepoint", command.directory);
+  declare_cluster(flags, command.cluster);
   flags.text_or_empty("--key", "KEY", "Show all that the operators hold for this key", command.key);
   flags.value("--largest", "N", "List each operator's N largest keys", [&](const auto& flag, const auto& text) {
     command.largest = read_whole_number(flag, text, 1, 1'000'000);
@@ -159,8 +175,10 @@ void declare(Flags& flags, InspectCommand& command) {
 }
 
 void declare(Flags& flags, SavepointCommand& command) {
-  flags.positional("DIR", "A checkpoint directory, whose job may be running", command.directory)->required();
-  flags.positional("TARGET", "A new folder", command.target)->required();
+  const auto add_path = [&](const auto& /*flag*/, const auto& text) { command.paths.push_back(text); };
+  flags.value("DIR", " ", "A checkpoint directory, whose job may be running; none with --cluster", add_path);
+  flags.value("TARGET", " ", "A new folder", add_path);
+  declare_cluster(flags, command.cluster);
 }
 
 void declare(Flags& flags, ExploreCommand& command) {
@@ -218,7 +236,7 @@ std::string parse_failure(const CLI::App& app, const std::vector<std::string>& w
 }  // namespace
 
 std::optional<Command> parse_command_line(const std::vector<std::string>& words) {
-  CLI::App app("A deterministic stream processor for one multicore server.", "weir");
+  CLI::App app("A deterministic stream processor for one multicore server, or several.", "weir");
   app.set_version_flag("--version", fmt::format("weir {} (plugin ABI {})", WEIR_VERSION, detail::abi_version));
   app.require_subcommand(1);
   app.get_formatter()->column_width(32);

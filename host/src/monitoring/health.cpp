@@ -67,11 +67,24 @@ void observe_lookup(const LookupStatus& table, Health& health) {
   }
 }
 
+/// Restarting this process would not help another's shard, so it is never stuck for one. Returns whether any is down.
+bool observe_shards(const std::vector<ShardStatus>& shards, Health& health) {
+  std::vector<std::uint32_t> down;
+  for (const ShardStatus& shard : shards) {
+    if (shard.state == ShardStatus::State::no_owner || shard.state == ShardStatus::State::starting)
+      down.push_back(shard.number);
+  }
+  if (down.empty()) return false;
+  health.notes.push_back(
+      fmt::format("No process is running shard{} {} yet.", down.size() == 1 ? "" : "s", fmt::join(down, ", ")));
+  return true;
+}
+
 }  // namespace
 
 std::string_view Health::word() const {
-  constexpr std::array<std::string_view, 8> words{"starting", "running",  "quiet",   "waiting",
-                                                  "stuck",    "finished", "stopped", "failed"};
+  constexpr std::array<std::string_view, 9> words{"starting", "running", "quiet",  "waiting", "stuck",
+                                                  "finished", "stopped", "failed", "standby"};
   return words.at(static_cast<std::size_t>(state));
 }
 
@@ -147,12 +160,15 @@ Health HealthWatch::observe(const Graph& graph, const Status& status, double now
                                           graph.nodes.at(index).name, whole_seconds(still)));
   }
   for (const InputStatus& input : status.inputs) waiting |= observe_input(input, now, health);
+  waiting |= observe_shards(status.shards, health);
 
   const double silent = records_.seconds(status.records_in, true, now);
   if (!health.problems.empty()) {
     health.state = Health::State::stuck;
   } else if (waiting) {
     health.state = Health::State::waiting;
+  } else if (!status.shards.empty() && std::ranges::none_of(status.shards, &ShardStatus::is_own)) {
+    health.state = Health::State::standby;
   } else if (silent >= quiet_seconds) {
     health.state = Health::State::quiet;
     health.notes.push_back(

@@ -13,7 +13,7 @@
 namespace weir::detail {
 
 struct Health {
-  enum class State : std::uint8_t { starting, running, quiet, waiting, stuck, finished, stopped, failed };
+  enum class State : std::uint8_t { starting, running, quiet, waiting, stuck, finished, stopped, failed, standby };
 
   State state = State::starting;
   /// What keeps it stuck, one sentence each.

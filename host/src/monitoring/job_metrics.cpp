@@ -84,6 +84,7 @@ void add_lookup_table(const LookupStatus& table, MetricSet& metrics) {
 void add_operator(NodeKind kind, const NodeStatus& node, MetricSet& metrics) {
   metrics.counter("weir_operator_records_in_total", "Records that the operator took.", node.records_in);
   metrics.counter("weir_operator_records_out_total", "Records that the operator sent on.", node.records_out);
+  metrics.counter("weir_operator_rejected_records_total", "Records that its function declared bad.", node.rejected);
   if (kind != NodeKind::stateful) return;
   metrics.counter("weir_late_records_total", "Records that came too late to be counted.", node.late);
   metrics.counter("weir_partly_late_records_total", "Records that missed only some of their sliding windows.",
@@ -128,6 +129,15 @@ void add_checkpoints(const CheckpointStatus& saved, MetricSet& metrics) {
   metrics.gauge("weir_checkpoint_restore_seconds", "How long restoring took at the start.", saved.restore_seconds);
 }
 
+void add_shard(const ShardStatus& shard, MetricSet& metrics) {
+  metrics.gauge("weir_shard_owned", "1 if this process runs the shard.", shard.is_own);
+  metrics.gauge("weir_shard_up", "1 if any process is running the shard, or it has finished.",
+                shard.state == ShardStatus::State::running || shard.state == ShardStatus::State::finished);
+  metrics.gauge("weir_shard_holds_back", "1 if the shard holds the watermark back.", shard.holds_back);
+  metrics.gauge("weir_shard_watermark_timestamp_seconds", "The lowest watermark among the shard's partitions.",
+                as_timestamp(shard.watermark));
+}
+
 void add_custom(const CustomMetric& custom, MetricSet& metrics) {
   std::string name = "weir_job_" + custom.name;
   std::ranges::replace_if(name, [](unsigned char letter) { return letter >= 0x80 || std::isalnum(letter) == 0; }, '_');
@@ -148,7 +158,14 @@ void add_job_metrics(const Graph& graph, const Status& status, const Health& hea
   metrics.gauge("weir_stuck", "1 if /healthz reports the job stuck.", health.state == Health::State::stuck);
   if (status.checkpoints.enabled) add_checkpoints(status.checkpoints, metrics);
   for (const auto& custom : graph.metrics) add_custom(*custom, metrics);
+  if (!status.shards.empty())
+    metrics.counter("weir_shuffle_sent_bytes_total", "What has been sent to other shards, uncompressed.",
+                    status.shuffled_bytes);
 
+  for (const ShardStatus& shard : status.shards) {
+    metrics.label({job, {"shard", std::to_string(shard.number)}});
+    add_shard(shard, metrics);
+  }
   for (const InputStatus& input : status.inputs) {
     metrics.label({job, {"input", input.name}});
     add_input(input, metrics);

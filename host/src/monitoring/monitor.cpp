@@ -1,9 +1,10 @@
 #include "monitoring/monitor.hpp"
 
 #include <algorithm>
-#include <condition_variable>
 
 #include "monitoring/metrics.hpp"
+#include "weir/internal/sleep.hpp"
+#include "weir/internal/task.hpp"
 
 namespace weir::detail {
 namespace {
@@ -43,6 +44,7 @@ RecordCounts RecordCounts::of_process(const Status& status) {
   for (const NodeStatus& node : status.nodes) {
     counts.late += node.late;
     counts.partly_late += node.partly_late;
+    counts.rejected += node.rejected;
   }
   return counts;
 }
@@ -51,23 +53,18 @@ RecordCounts RecordCounts::of_whole_life(const Status& status) {
   return {status.records_in, status.records_late, status.records_partly_late, status.records_rejected};
 }
 
-Monitor::Monitor(const Execution& execution)
-    : execution_(execution), thread_([this](const std::stop_token& stop) {
-        std::mutex mutex;
-        std::condition_variable_any never;
-        std::unique_lock lock(mutex);
-        while (!stop.stop_requested()) {
+Monitor::Monitor(const JobRun& job)
+    : job_(job), thread_([this](const std::stop_token& stop) {
+        // Until the job has started it looks often, so that the first answers are not stale.
+        do {
           look();
-          // Until the job has started it looks often, so that the first answers are not stale.
-          const std::chrono::milliseconds pause{recent_.empty() ? 100 : 1000};
-          never.wait_for(lock, stop, pause, [] { return false; });
-        }
+        } while (sleep_unless_stopped(stop, std::chrono::milliseconds{recent_.empty() ? 100 : 1000}));
       }) {}
 
 void Monitor::look() {
-  Status status = execution_.status();
+  Status status = job_.status();
   const std::chrono::duration<double> uptime = system_clock().uptime();
-  Health health = watch_.observe(execution_.graph(), status, uptime.count());
+  Health health = watch_.observe(job_.graph(), status, uptime.count());
 
   const std::scoped_lock lock(mutex_);
   seen_.health = std::move(health);
@@ -79,7 +76,7 @@ void Monitor::look() {
   if (seen_.history.size() > history_samples) seen_.history.pop_front();
   recent_.push_back(std::move(status));
   if (recent_.size() > rate_samples) recent_.pop_front();
-  measure_rates(execution_.graph(), recent_.front(), recent_.back(), seen_);
+  measure_rates(job_.graph(), recent_.front(), recent_.back(), seen_);
 }
 
 void Monitor::note_end(std::optional<std::string> failure) {
@@ -97,7 +94,7 @@ void Monitor::note_end(std::optional<std::string> failure) {
 
 MetricSet Monitor::metrics() const {
   MetricSet set;
-  add_job_metrics(execution_.graph(), execution_.status(), health(), system_clock().now(), set);
+  add_job_metrics(job_.graph(), job_.status(), health(), system_clock().now(), set);
   return set;
 }
 

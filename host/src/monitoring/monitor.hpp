@@ -11,7 +11,7 @@
 
 #include "monitoring/health.hpp"
 #include "monitoring/metric_set.hpp"
-#include "weir/internal/execution.hpp"
+#include "weir/internal/job_run.hpp"
 
 namespace weir::detail {
 
@@ -50,9 +50,9 @@ struct Observations {
 /// Thread-safe. Its lock is never taken by a worker.
 class Monitor {
  public:
-  explicit Monitor(const Execution& execution);
+  explicit Monitor(const JobRun& job);
 
-  [[nodiscard]] const Execution& execution() const { return execution_; }
+  [[nodiscard]] const JobRun& job() const { return job_; }
   /// The job's metrics at this moment.
   [[nodiscard]] MetricSet metrics() const;
   [[nodiscard]] Health health() const;
@@ -63,7 +63,7 @@ class Monitor {
  private:
   void look();
 
-  const Execution& execution_;
+  const JobRun& job_;
   HealthWatch watch_;
   std::deque<Status> recent_;
   mutable std::mutex mutex_;

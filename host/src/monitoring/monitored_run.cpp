@@ -11,7 +11,7 @@ namespace detail {
 MonitoredRun::Attachment::Attachment(RunMonitor& target, const Monitor& monitor, std::string url) : run_(target.run_) {
   const std::scoped_lock lock(run_->mutex_);
   if (run_->monitor_ != nullptr) throw UsageError("a RunMonitor shows one run at a time; give each job its own");
-  run_->custom_metrics_ = monitor.execution().graph().metrics;
+  run_->custom_metrics_ = monitor.job().graph().metrics;
   run_->final_metrics_.clear();
   run_->url_ = std::move(url);
   run_->monitor_ = &monitor;

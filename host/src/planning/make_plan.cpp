@@ -99,16 +99,21 @@ class Binder {
   Binder(Plan& plan, const RunOptions& options)
       : plan_(plan),
         output_dir_(options.output_dir),
+        is_cluster_(!options.cluster.empty()),
         inputs_(group_addresses(options.inputs, input_names(plan.graph), "input")),
         outputs_(group_addresses(options.outputs, port_names(plan.graph.outputs), "output")) {
-    for (const auto& [target, value] : options.settings) add_setting(target, value);
+    for (const auto& [target, value] : options.settings) {
+      if (!is_cluster_ || !target.starts_with(fmt::format("{}.", cluster_port))) add_setting(target, value);
+    }
   }
 
   void bind(bool first_output_to_stdout, const std::string& summary_file) {
     refuse_missing_inputs();
     auto& graph = plan_.graph;
     const OutputSpec& first = graph.outputs.front();
-    if (first_output_to_stdout && output_dir_.empty() && first.kind == OutputKind::rows && !first.sink) {
+    if (is_cluster_) refuse_what_cannot_move();
+    if (first_output_to_stdout && !is_cluster_ && output_dir_.empty() && first.kind == OutputKind::rows &&
+        !first.sink) {
       outputs_.try_emplace(first.name, 1, standard_stream);
     }
     for (auto& input : graph.inputs) bind_input(input);
@@ -145,6 +150,32 @@ class Binder {
     if (flags.empty()) return;
     throw UsageError(fmt::format("missing {}; the job's inputs are {}", fmt::join(flags, " "),
                                  fmt::join(input_names(plan_.graph), ", ")));
+  }
+
+  void refuse_what_cannot_move() const {
+    std::vector<std::string> ports;
+    const auto look_at = [&](const Addresses& bound, const char* side, const std::string& name, bool has_its_own) {
+      const auto found = bound.find(name);
+      const Connector* connector = found == bound.end() ? nullptr : find_connector(found->second.front());
+      if (connector != nullptr ? !connector->is_on_a_server : has_its_own)
+        ports.push_back(fmt::format("{} '{}'", side, name));
+    };
+    for (const InputSpec& input : plan_.graph.inputs) look_at(inputs_, "input", input.name, input.source != nullptr);
+    for (const OutputSpec& output : plan_.graph.outputs)
+      look_at(outputs_, "output", output.name, output.sink != nullptr);
+    // Each shard reads the whole of a table, at every start.
+    for (const LookupSpec& table : plan_.graph.lookups) {
+      if (inputs_.contains(table.name) && inputs_.at(table.name).front() == standard_stream)
+        ports.push_back(fmt::format("lookup table '{}'", table.name));
+    }
+    if (!ports.empty()) {
+      throw UsageError(fmt::format(
+          "{} cannot move between machines. With --cluster, inputs are topics, and outputs are topics, PostgreSQL "
+          "tables or webhooks",
+          fmt::join(ports, " and ")));
+    }
+    if (outputs_.empty())
+      plan_.graph.warnings.emplace_back("no output is bound, and a cluster writes none to standard output");
   }
 
   void bind_input(InputSpec& input) {
@@ -209,6 +240,7 @@ class Binder {
 
   Plan& plan_;
   std::string output_dir_;
+  bool is_cluster_;
   Addresses inputs_;
   Addresses outputs_;
   std::map<std::string, std::map<std::string, std::string>> settings_;

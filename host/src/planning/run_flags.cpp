@@ -43,9 +43,35 @@ TimeSpan read_replace(const RunOptions& options) {
   return {*from, *to};
 }
 
+void check_cluster_flags(const RunOptions& options) {
+  if (options.cluster.empty() && options.shards != 0) throw UsageError("--shards needs --cluster");
+  if (options.cluster.empty()) return;
+  if (options.shards > key_groups) throw UsageError(fmt::format("--shards: at most {} are supported", key_groups));
+  const auto refuse = [](const std::string& value, std::string_view flag, std::string_view reason) {
+    if (!value.empty()) throw UsageError(fmt::format("{} cannot be used with --cluster: {}", flag, reason));
+  };
+  refuse(options.checkpoint_dir, "--checkpoint-dir", "a cluster keeps its checkpoints in Kafka");
+  refuse(options.output_dir, "--output-dir", "files cannot move between machines");
+  refuse(options.shard, "--shard", "the processes deal the shards among themselves; give --shards");
+  refuse(options.replace, "--replace", "it is one transaction of one process");
+}
+
 }  // namespace
 
+std::unique_ptr<ClusterBrokers> connect_to_cluster(const std::string& address, const Settings& settings, Port port) {
+  const std::string prefix = fmt::format("{}.", cluster_port);
+  std::map<std::string, std::string> values;
+  for (const auto& [target, value] : settings) {
+    if (target.starts_with(prefix)) values[target.substr(prefix.size())] = value;
+  }
+  PortOptions options(cluster_port, std::move(values));
+  auto brokers = make_kafka_cluster(address, options, std::move(port));
+  options.refuse_unknown();
+  return brokers;
+}
+
 Plan read_run_flags(const RunOptions& options) {
+  check_cluster_flags(options);
   if (options.checkpoint_every <= Duration::zero()) throw UsageError("--checkpoint-every must be more than 0");
   if (options.checkpoint_dir.empty() && options.from.empty()) {
     const char* flag = !options.drop_state.empty() ? "--drop-state" : "--rename-state";

@@ -70,8 +70,8 @@ Reply JobServer::status(const Query& query) {
   if (const std::uint64_t viewer = query.number("viewer", 0)) viewers_.note_visit(viewer);
   // These come first: if they say that the job has ended, the figures that follow are its last.
   const Observations seen = monitor_.observations();
-  const Execution& execution = monitor_.execution();
-  return {live_status_json(execution.graph(), execution.status(), seen, warnings_.latest())};
+  const JobRun& job = monitor_.job();
+  return {live_status_json(job.graph(), job.status(), seen, warnings_.latest())};
 }
 
 Reply JobServer::leave(const Query& query) {
@@ -80,11 +80,11 @@ Reply JobServer::leave(const Query& query) {
 }
 
 Reply JobServer::rows(const std::string& name) const {
-  const Execution& execution = monitor_.execution();
-  const auto& outputs = execution.graph().outputs;
+  const JobRun& job = monitor_.job();
+  const auto& outputs = job.graph().outputs;
   const auto output = std::ranges::find(outputs, name, &OutputSpec::name);
   if (output == outputs.end()) throw UsageError(fmt::format("the job has no output '{}'", name));
-  return {live_rows_json(execution.recent_rows(static_cast<std::size_t>(output - outputs.begin())))};
+  return {live_rows_json(job.recent_rows(static_cast<std::size_t>(output - outputs.begin())))};
 }
 
 }  // namespace weir::detail

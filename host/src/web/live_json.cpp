@@ -69,6 +69,16 @@ void write_node(const Node& node, const NodeStatus& figures, double rate, JsonWr
   json.field("queueCapacity", figures.queue_capacity);
 }
 
+void write_shard(const ShardStatus& shard, JsonWriter& json) {
+  json.field("number", shard.number);
+  json.field("state", std::string_view(shard.word()));
+  json.field("process", shard.process);
+  json.field("own", shard.is_own);
+  json.field("watermark", shard.watermark);
+  json.field("holdsBack", shard.holds_back);
+  json.field("records", shard.records);
+}
+
 void write_checkpoints(const CheckpointStatus& checkpoints, JsonWriter& json) {
   json.field("enabled", checkpoints.enabled);
   json.field("completed", checkpoints.completed);
@@ -99,6 +109,7 @@ std::string live_status_json(const Graph& graph, const Status& status, const Obs
       json.field("text", warning.text);
     });
     json.object_field("checkpoints", [&] { write_checkpoints(status.checkpoints, json); });
+    json.objects_field("shards", status.shards, [&](const ShardStatus& shard) { write_shard(shard, json); });
     json.objects_field("inputs", status.inputs,
                        [&, index = std::size_t{0}](const auto&) mutable { write_input(status, index++, json); });
     json.objects_field("nodes", graph.nodes, [&, index = std::size_t{0}](const Node& node) mutable {
@@ -125,7 +136,7 @@ std::string live_rows_json(const LatestRows& latest) {
     json.field("figure", latest.figure);
     json.list_field("keyFields", latest.key_fields, [&](const std::string& name) { json.value(name); });
     json.field("newestEnd", latest.top.window_end);
-    json.objects_field("top", latest.top.entries, [&](const Ranking::Entry& entry) {
+    json.objects_field("top", latest.top.entries, [&](const TopKeys::Entry& entry) {
       json.field("key", entry.key);
       json.field("figure", entry.figure);
     });

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "job/record_counts.hpp"
+#include "job/operator_counts.hpp"
 #include "weir/detail/lateness.hpp"
 #include "weir/detail/state/operator_state.hpp"
 #include "weir/internal/progress.hpp"
@@ -16,7 +16,7 @@ namespace weir::detail {
 
 struct LaneReport {
   /// Found by the task since this process started.
-  RecordCounts counts;
+  OperatorCounts counts;
 
   /// The rest is for an operator's lane.
   std::optional<std::size_t> node{};

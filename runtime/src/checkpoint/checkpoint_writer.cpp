@@ -51,7 +51,7 @@ void CheckpointWriter::publish(Cut cut, const std::vector<LaneReport>& reports) 
   saved_.workers = job_.plan.workers;
   saved_.finished = cut.finished;
   saved_.inputs = std::move(cut.inputs);
-  RecordCounts counts = counts_before_start_;
+  OperatorCounts counts = counts_before_start_;
   for (const LaneReport& report : reports) counts += report.counts;
   saved_.set_counts(counts);
   if (shuffle_ != nullptr) saved_.shuffle = shuffle_->send(saved_.id, std::move(cut.progress));

@@ -45,7 +45,7 @@ class CheckpointWriter {
   Shuffle* shuffle_;
   OperatorChains operators_;
   SavedJob saved_;
-  RecordCounts counts_before_start_;
+  OperatorCounts counts_before_start_;
   /// They refer to `saved_.outputs`, which therefore never grows after the constructor.
   std::vector<OutputBacklog> backlogs_;
   std::uint64_t written_bytes_ = 0;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "job/record_counts.hpp"
+#include "job/operator_counts.hpp"
 #include "shuffle/delivery.hpp"
 #include "weir/detail/graph.hpp"
 #include "weir/detail/lateness.hpp"
@@ -94,8 +94,8 @@ WEIR_RECORD(SavedOutput, name, columns, state, last_commit, rows_committed, pend
             close_owed)
 
 struct SavedJob {
-  [[nodiscard]] RecordCounts counts() const { return {records_late, records_partly_late, rejected_by_functions}; }
-  void set_counts(const RecordCounts& counts) {
+  [[nodiscard]] OperatorCounts counts() const { return {records_late, records_partly_late, rejected_by_functions}; }
+  void set_counts(const OperatorCounts& counts) {
     records_late = counts.late;
     records_partly_late = counts.partly_late;
     rejected_by_functions = counts.rejected;

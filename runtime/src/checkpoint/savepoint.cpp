@@ -133,7 +133,8 @@ void take_savepoint(FileSystem& files, const std::string& directory, const std::
   writer.finish();
 }
 
-void take_savepoint(std::span<const StoppedShard> shards, FileSystem& files, const std::string& target) {
+void take_savepoint(std::span<const StoppedShard> shards, FileSystem& files, const std::string& target,
+                    const std::function<void()>& before_finishing) {
   std::deque<SavedCheckpoint> parts;
   for (const StoppedShard& shard : shards) {
     const SavedJob& header = parts.emplace_back(*shard.files, shard.directory).header;
@@ -155,6 +156,7 @@ void take_savepoint(std::span<const StoppedShard> shards, FileSystem& files, con
         writer.add(arrival->delivery.parcels[next]);
     });
   }
+  before_finishing();
   writer.finish();
 }
 

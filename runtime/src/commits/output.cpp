@@ -33,7 +33,7 @@ Output::Output(const OutputSpec& spec, const Plan& plan)
       clock_(*plan.clock),
       only_span_(spec.kind == OutputKind::rows ? plan.replace : std::nullopt),
       rows_(plan.lanes()),
-      buffers_(plan.lanes(), plan.sizes.output_bytes, plan.checkpointed()) {
+      buffers_(plan.lanes(), plan.sizes.output_bytes, plan.checkpointed(spec)) {
   if (plan.keep_recent_rows) recent_.emplace(spec, plan.lanes(), clock_);
   if (const auto step = sink() != nullptr ? sink()->watermark_step() : std::nullopt) watermark_.emplace(*sink(), *step);
 }

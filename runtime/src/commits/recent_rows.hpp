@@ -46,7 +46,7 @@ class RecentRows {
   struct Tray {
     Newest newest;
     /// Set if it has changed.
-    std::optional<Ranking> ranking;
+    std::optional<TopKeys> ranking;
   };
 
   struct alignas(64) Lane {
@@ -57,7 +57,7 @@ class RecentRows {
     /// The rest is the lane's own. This is a token bucket, kept as the time at which it would be empty.
     Uptime spent_until = Uptime::min();
     Time progress = minus_infinity;
-    Ranking ranking;
+    TopKeys ranking;
   };
 
   [[nodiscard]] std::size_t afford(Lane& lane, std::size_t wanted, Uptime now) const;
@@ -70,7 +70,7 @@ class RecentRows {
   /// The readers' own.
   mutable std::mutex mutex_;
   mutable Newest gathered_;
-  mutable std::vector<Ranking> rankings_;
+  mutable std::vector<TopKeys> rankings_;
 };
 
 }  // namespace weir::detail

@@ -37,12 +37,12 @@ double ranked_figure(const T* value) {
 }
 
 /// What a figure must exceed to be ranked.
-double figure_to_beat(const std::vector<Ranking::Entry>& entries) {
+double figure_to_beat(const std::vector<TopKeys::Entry>& entries) {
   return entries.size() < ranked_keys ? no_figure : entries.back().figure;
 }
 
-void insert_ranked(Ranking::Entry entry, std::vector<Ranking::Entry>& entries) {
-  const auto place = std::ranges::upper_bound(entries, entry.figure, std::greater(), &Ranking::Entry::figure);
+void insert_ranked(TopKeys::Entry entry, std::vector<TopKeys::Entry>& entries) {
+  const auto place = std::ranges::upper_bound(entries, entry.figure, std::greater(), &TopKeys::Entry::figure);
   entries.insert(place, std::move(entry));
   if (entries.size() > ranked_keys) entries.pop_back();
 }
@@ -91,15 +91,15 @@ Time WindowFields::sent_at(const void* row, const Meta& meta) const {
   return change == Change::correction || change == Change::retraction ? meta.stamp.watermark : meta.time;
 }
 
-void WindowFields::revise(const void* row, double figure, Ranking& ranking) const {
+void WindowFields::revise(const void* row, double figure, TopKeys& ranking) const {
   std::string key = key_of(row);
-  std::erase_if(ranking.entries, [&](const Ranking::Entry& entry) { return entry.key == key; });
+  std::erase_if(ranking.entries, [&](const TopKeys::Entry& entry) { return entry.key == key; });
   if (figure > no_figure && change_of(row) != Change::retraction) {
     insert_ranked({std::move(key), figure}, ranking.entries);
   }
 }
 
-bool WindowFields::rank(const Rows& rows, Ranking& ranking) const {
+bool WindowFields::rank(const Rows& rows, TopKeys& ranking) const {
   if (keys_.empty()) return false;
   const std::byte* const stop = rows.data + rows.count * stride_;
   const auto end_of = [this](const void* row) { return *field_value<Time>(*end_, row); };
@@ -122,10 +122,10 @@ bool WindowFields::rank(const Rows& rows, Ranking& ranking) const {
   return changed;
 }
 
-void merge_ranking(const Ranking& from, Ranking& into) {
+void merge_ranking(const TopKeys& from, TopKeys& into) {
   if (from.window_end > into.window_end) into = {.window_end = from.window_end, .entries = {}};
   if (from.window_end != into.window_end) return;
-  for (const Ranking::Entry& entry : from.entries) insert_ranked(entry, into.entries);
+  for (const TopKeys::Entry& entry : from.entries) insert_ranked(entry, into.entries);
 }
 
 }  // namespace weir::detail

@@ -19,14 +19,14 @@ class WindowFields {
   /// Sets `figure` and `key_fields`.
   void describe(LatestRows& latest) const;
   /// Returns whether `ranking` may have changed.
-  bool rank(const Rows& rows, Ranking& ranking) const;
+  bool rank(const Rows& rows, TopKeys& ranking) const;
   /// The time that the job had reached when it sent the row, which for a correction is after its window.
   [[nodiscard]] Time sent_at(const void* row, const Meta& meta) const;
 
  private:
   [[nodiscard]] Change change_of(const void* row) const;
   [[nodiscard]] std::string key_of(const void* row) const;
-  void revise(const void* row, double figure, Ranking& ranking) const;
+  void revise(const void* row, double figure, TopKeys& ranking) const;
 
   std::size_t stride_ = 0;
   const Field* end_ = nullptr;
@@ -37,6 +37,6 @@ class WindowFields {
 };
 
 /// Adds the ranking of other keys, such as another lane's, unless its window is older.
-void merge_ranking(const Ranking& from, Ranking& into);
+void merge_ranking(const TopKeys& from, TopKeys& into);
 
 }  // namespace weir::detail

@@ -135,7 +135,6 @@ class Execution::Impl {
     Status status = gather_status(job_, wiring_, scheduler_, started);
     status.lookups = lookups_.status();
     status.seconds = to_seconds(std::min(job_.uptime(), ended_at_.get()) - created_at_);
-    for (const NodeMetrics& lane : job_.metrics.nodes.all()) status.records_rejected += lane.rejected.get();
     if (!counts_restored_) return status;
     status.started = started;
     status.records_in += before_start_.records_in;

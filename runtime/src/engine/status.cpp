@@ -14,6 +14,7 @@ NodeStatus node_status(const JobContext& job, const Wiring& wiring, std::size_t 
     status.records_out += metrics.records_out.get();
     status.late += metrics.late.get();
     status.partly_late += metrics.partly_late.get();
+    status.rejected += metrics.rejected.get();
     status.corrections += metrics.corrections.get();
     status.keys += metrics.keys.get();
     status.state_bytes += metrics.state_bytes.get();
@@ -83,11 +84,13 @@ Status gather_status(const JobContext& job, const Wiring& wiring, const Schedule
     }
   }
   mark_those_holding_back(scheduler, status.inputs);
+  status.shuffled_bytes = job.metrics.shuffled_bytes.get();
   status.serial_seconds = to_seconds(scheduler.serial_time());
   for (std::size_t node = 0; node < job.graph().nodes.size(); ++node) {
     const NodeStatus& figures = status.nodes.emplace_back(node_status(job, wiring, node, started));
     status.records_late += figures.late;
     status.records_partly_late += figures.partly_late;
+    status.records_rejected += figures.rejected;
   }
   for (const Output& output : wiring.outputs) status.outputs.push_back(output.status());
   status.workers.resize(job.lanes());

@@ -151,8 +151,8 @@ NodeContext& Downstream::context(std::size_t node) {
   return contexts_.try_emplace(node, job_, wiring_, node, lane_, write_late).first->second;
 }
 
-RecordCounts Downstream::counts() const {
-  RecordCounts counts{.rejected = bad_records_.rejected_by_functions()};
+OperatorCounts Downstream::counts() const {
+  OperatorCounts counts{.rejected = bad_records_.rejected_by_functions()};
   for (const auto& [node, context] : contexts_) counts += context.counts();
   return counts;
 }

@@ -27,7 +27,7 @@ class Downstream {
   [[nodiscard]] std::uint64_t epoch() const { return epoch_; }
   BadRecords& bad_records() { return bad_records_; }
   /// Of this task, since it was made.
-  [[nodiscard]] RecordCounts counts() const;
+  [[nodiscard]] OperatorCounts counts() const;
 
   /// Whether the task may take more input. If not, it is woken when it may.
   bool ready();

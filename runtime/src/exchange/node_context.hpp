@@ -5,7 +5,7 @@
 
 #include "exchange/state_meter.hpp"
 #include "exchange/wiring.hpp"
-#include "job/record_counts.hpp"
+#include "job/operator_counts.hpp"
 #include "weir/detail/stage.hpp"
 
 namespace weir::detail {
@@ -18,7 +18,7 @@ class NodeContext final : public OperatorContext {
               std::function<void(const Rows&)> write_late);
 
   StateMeter& meter() { return meter_; }
-  [[nodiscard]] const RecordCounts& counts() const { return counts_; }
+  [[nodiscard]] const OperatorCounts& counts() const { return counts_; }
 
   OperatorState& state() override { return meter_.state(); }
   [[nodiscard]] const Lateness& lateness() const override { return lateness_; }
@@ -42,7 +42,7 @@ class NodeContext final : public OperatorContext {
   NodeMetrics& metrics_;
   /// Empty if nothing looks at late records.
   std::function<void(const Rows&)> write_late_;
-  RecordCounts counts_;
+  OperatorCounts counts_;
   StateMeter meter_;
 };
 

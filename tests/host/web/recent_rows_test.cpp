@@ -42,7 +42,7 @@ class RecentRowsTest : public testing::Test {
 
   std::vector<std::string> top_keys() {
     std::vector<std::string> keys;
-    for (const Ranking::Entry& entry : recent.get().top.entries) keys.push_back(entry.key);
+    for (const TopKeys::Entry& entry : recent.get().top.entries) keys.push_back(entry.key);
     return keys;
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <stop_token>
 #include <string>
@@ -26,14 +27,24 @@ struct RunSetup {
   std::function<void(const std::string& url)> on_listening{};
   /// Called once the job has started, before it reads a record. The thread that it returns is stopped and joined
   /// when the job has ended, and may use the execution until then.
-  std::function<std::jthread(const Execution&)> on_started{};
+  std::function<std::jthread(const JobRun&)> on_started{};
+
+  struct Origin {
+    JobDefinition job;
+    RunOptions options;
+  };
+  /// What the plan was made from. With `--cluster` it is needed, to make a plan for each shard.
+  std::optional<Origin> origin{};
 };
+
+/// `--check`. Returns the job's name.
+std::string check_plan(Plan plan, const RunSetup& setup);
 
 /// Returns the last status of a job that finished or was stopped, at whatever moment, and throws if it failed.
 Status run_plan(Plan plan, const RunSetup& setup);
 
 /// `weir::run`, but with the engine's own figures.
 Status run_job(const JobDefinition& job, const RunOptions& options,
-               std::function<std::jthread(const Execution&)> on_started = {});
+               std::function<std::jthread(const JobRun&)> on_started = {});
 
 }  // namespace weir::detail

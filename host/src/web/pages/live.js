@@ -7,13 +7,14 @@ import {drawHistory} from './live_history.js';
 import {fetchStatus} from './live_job.js';
 import {drawPartitions} from './live_partitions.js';
 import {drawRows} from './live_rows.js';
+import {drawShards} from './live_shards.js';
 import {drawTiles} from './live_tiles.js';
 import {NoAnswer, pause} from './server.js';
 
 const OVERDUE_MS = 3 * SECOND;
 
 /** @type {((status: JobStatus) => void | Promise<void>)[]} */
-const sections = [drawHealth, drawTiles, drawGraph, drawPartitions, drawHistory, drawRows];
+const sections = [drawHealth, drawTiles, drawShards, drawGraph, drawPartitions, drawHistory, drawRows];
 
 /**
  * For the script of an extra panel, which is then drawn whenever the page is.

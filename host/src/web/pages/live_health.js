@@ -14,6 +14,7 @@ const TONES = {
   finished: 'blue',
   stopped: 'grey',
   failed: 'red',
+  standby: 'grey',
 };
 
 /** @param {string} tone @param {string} text */

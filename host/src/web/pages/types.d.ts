@@ -37,17 +37,23 @@ interface OutputStatus {
 interface RecordCounts { records: number; late: number; partlyLate: number; rejected: number }
 interface Sample extends RecordCounts { at: number; checkpoints: number; checkpointSeconds: number }
 
+interface ShardStatus {
+  number: number; state: 'no owner' | 'starting' | 'running' | 'finished'; process: string; own: boolean;
+  watermark: number | null; holdsBack: boolean; records: number;
+}
+
 /** /api/status. Every count is of this process, but for those under `lifetime`. */
 interface JobStatus extends RecordCounts {
   job: string; seconds: number; resumed: boolean; lifetime: RecordCounts; lateShare: string | null;
   workers: number; busy: number; blocked: number;
   health: {
-    state: 'starting' | 'running' | 'quiet' | 'waiting' | 'stuck' | 'finished' | 'stopped' | 'failed';
+    state: 'starting' | 'running' | 'quiet' | 'waiting' | 'stuck' | 'finished' | 'stopped' | 'failed' | 'standby';
     problems: string[]; notes: string[];
   };
   failure: string | null;
   warnings: { at: number; text: string }[];
   checkpoints: { enabled: boolean; completed: number; failed: number; ageSeconds: number; bytes: number };
+  shards: ShardStatus[];
   inputs: InputStatus[];
   nodes: GraphNode[];
   outputs: OutputStatus[];

@@ -9,7 +9,7 @@
 namespace weir::detail {
 
 /// The keys with the largest figures in the newest window, judged over all its rows.
-struct Ranking {
+struct TopKeys {
   struct Entry {
     std::string key;
     double figure = 0;
@@ -28,7 +28,7 @@ struct LatestRows {
   /// If the rows are windows with a number: the first such field, and those that name the key.
   std::string figure;
   std::vector<std::string> key_fields;
-  Ranking top;
+  TopKeys top;
 };
 
 }  // namespace weir::detail

@@ -29,6 +29,8 @@ struct StoppedShard {
 };
 
 /// Joins the shards' checkpoints, and the parcels on their way between them, into the savepoint of one whole job.
-void take_savepoint(std::span<const StoppedShard> shards, FileSystem& files, const std::string& target);
+/// `before_finishing` is called once all has been read, and throws if a shard may have been started meanwhile.
+void take_savepoint(std::span<const StoppedShard> shards, FileSystem& files, const std::string& target,
+                    const std::function<void()>& before_finishing);
 
 }  // namespace weir::detail

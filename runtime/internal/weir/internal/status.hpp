@@ -1,6 +1,7 @@
 // A copy of a running job's figures. Plain values. Counts cover this process, unless they say otherwise.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -85,6 +86,8 @@ struct NodeStatus {
   std::uint64_t late = 0;
   /// Missed some of their sliding windows, but not all.
   std::uint64_t partly_late = 0;
+  /// Records that its function declared bad. Also set for steps.
+  std::uint64_t rejected = 0;
   /// Retractions included.
   std::uint64_t corrections = 0;
   std::uint64_t keys = 0;
@@ -147,6 +150,27 @@ struct CheckpointStatus {
   double restore_seconds = 0;
 };
 
+/// One shard of a cluster, as its owner last told of it.
+struct ShardStatus {
+  enum class State : std::uint8_t { no_owner, starting, running, finished };
+
+  [[nodiscard]] const char* word() const {
+    constexpr std::array words{"no owner", "starting", "running", "finished"};
+    return words.at(static_cast<std::size_t>(state));
+  }
+
+  std::uint32_t number = 0;
+  State state = State::no_owner;
+  /// `HOST:PID` of its owner, or of the last one.
+  std::string process{};
+  bool is_own = false;
+  /// The lowest among its partitions that feed an operator. It may be either infinity.
+  Time watermark = minus_infinity;
+  /// Others wait for it: it is not running, or it has the lowest watermark and another is ahead.
+  bool holds_back = false;
+  std::uint64_t records = 0;
+};
+
 struct Status {
   std::string job;
   double seconds = 0;
@@ -169,6 +193,9 @@ struct Status {
   CheckpointStatus checkpoints;
   /// Spent on what only one thread at a time can do: a partition's `take`, an ordered turn, the scheduler's lock.
   double serial_seconds = 0;
+  /// Only in a cluster, where the counts of the job's whole life cover all shards, and the rest this process's.
+  std::vector<ShardStatus> shards;
+  std::uint64_t shuffled_bytes = 0;
 };
 
 }  // namespace weir::detail

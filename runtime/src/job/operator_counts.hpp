@@ -5,8 +5,8 @@
 
 namespace weir::detail {
 
-struct RecordCounts {
-  RecordCounts& operator+=(const RecordCounts& more) {
+struct OperatorCounts {
+  OperatorCounts& operator+=(const OperatorCounts& more) {
     late += more.late;
     partly_late += more.partly_late;
     rejected += more.rejected;
