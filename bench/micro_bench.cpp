@@ -38,6 +38,9 @@ int64_t sum_of_amounts(uint64_t count) {
 struct Numbers final : detail::Parcel {
   [[nodiscard]] bool empty() const override { return values.empty(); }
   void clear() override { values.clear(); }
+  // An edge stays within its process.
+  void save(detail::StateWriter& /*writer*/) const override {}
+  void load(std::string_view /*entries*/) override {}
 
   std::vector<int64_t> values;
 };

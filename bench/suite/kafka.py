@@ -24,10 +24,11 @@ BROKER_FLAGS = "-Xmx2g -XX:+UseParallelGC"
 
 
 @contextmanager
-def broker(topics: list[str], scratch: Path) -> Iterator[str]:
+def broker(topics: list[str], scratch: Path, *settings: str) -> Iterator[str]:
     """Gives its address. It ends only after the measurements, so its CPU time is in none of them."""
     # Kafka Streams stamps its results with their event times, which retention would take for years old.
-    command: Command = [ROOT / "scripts/kafka", "log.retention.ms=-1", *(f"{topic}:{PARTITIONS}" for topic in topics)]
+    command: Command = [ROOT / "scripts/kafka", "log.retention.ms=-1", *settings,
+                        *(f"{topic}:{PARTITIONS}" for topic in topics)]
     log = scratch / "broker.log"
     with log.open("w") as errors, subprocess.Popen(
             command, env={**os.environ, "WEIR_KAFKA_JAVA": BROKER_FLAGS, "TMPDIR": str(scratch)},

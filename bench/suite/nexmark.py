@@ -1,5 +1,7 @@
 """The nexmark job beside the same queries in Flink's SQL, with both programs' rows checked against DuckDB's."""
 
+import json
+import math
 import shutil
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -9,7 +11,7 @@ from pathlib import Path
 from . import duckdb, flink, java
 from .nexmark_queries import DATABASE, QUERIES, Traffic, check_rows, load_events, rows_written, weir_arguments
 from .programs import Cases, Contender, Suite, alternate, expect
-from .results import SPEED, Group, Sample
+from .results import SPEED, Failure, Group, Sample
 
 FULL_EVENTS = 20_000_000
 RATE = 100_000
@@ -30,6 +32,8 @@ class Runs:
         self.events = suite.scaled(FULL_EVENTS)
         self.checked = Traffic(max(int(self.events * CHECKED_SHARE), FEWEST_CHECKED), RATE)
         self.rows: Sample = {}
+        self.share_read = 0.0
+        """Of the events, in the run that DuckDB checked. A query generates only the kinds that it reads."""
 
     def new_folder(self) -> Path:
         folder = self.suite.scratch / "rows"
@@ -40,6 +44,11 @@ class Runs:
     def run_weir(self, traffic: Traffic, results: str) -> Sample:
         arguments = weir_arguments(self.query, traffic, 2, 2, results)
         _, process = self.suite.measure([self.suite.program("weir"), *arguments])
+        records = json.loads((self.suite.scratch / "summary.json").read_text())["records_in"]
+        self.share_read = self.share_read or records / traffic.events
+        # The kinds repeat every 50 events, so only a last, partial round can change the share.
+        if not math.isclose(records / traffic.events, self.share_read, abs_tol=50 / self.checked.events):
+            raise Failure(f"{self.query} read {records:,} of {traffic.events:,} events, and not {self.share_read:.0%}")
         return process | {SPEED: traffic.events / process["seconds"], "rows": rows_written(self.suite.scratch)}
 
     def check_weir(self) -> None:

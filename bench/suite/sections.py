@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from . import files, flink, generated, growth, kafka, lookup, nexmark, scaling, web
+from . import cluster, files, flink, generated, growth, kafka, lookup, nexmark, scaling, web
 from .programs import Cases, Suite
 
 
@@ -67,6 +67,15 @@ SECTIONS = {
         "sums decimals. Its state is durable in the broker's changelogs, and weir's in a local checkpoint. "
         "`mimalloc` is weir with that allocator preloaded.",
         kafka.cases, "streams", in_smoke_run=False),
+    "cluster": Section(
+        "A cluster, beside one machine",
+        "The window job from topic to topic on one real broker, which shares the machine and whose CPU time is left "
+        "out. One process runs all the shards, each on one worker. Every key is in each of the 4 partitions. `folded` "
+        "has tumbling windows and `records` sessions, over 5 M events, and every row is compared; bytes are those "
+        "that the broker stores for each event. `latency` runs from when the broker has the record that closes a "
+        "window until its last row can be read, at that checkpoint interval. `takeover` runs from a signal to the "
+        "only shard's owner until the standby's first rows can be read.",
+        cluster.cases, in_smoke_run=False),
     "long": Section(
         "Ten times the events, and checkpoints",
         "`long` has ten times the events of `short`, over ten times the time span. `checkpointed` is `long` with a "

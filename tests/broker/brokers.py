@@ -13,7 +13,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, Topi
 from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
 
 ROOT = Path(__file__).resolve().parents[2]
-PATIENCE = 90
+PATIENCE = int(os.environ.get("WEIR_TESTS_PATIENCE", "90"))
 PASSWORD = "hunter2"
 
 # Kafka's own intervals for these are from 10 s to 5 minutes.

@@ -181,10 +181,10 @@ class Case(unittest.TestCase):
         self.addCleanup(job.kill)
         return job
 
-    def start(self, *more, state="state", keyed=True, to_file=False):
+    def start(self, *more, state="state", keyed=True, to_file=False, output=None):
+        output = output or ("out.jsonl" if to_file else f"kafka://{self.output_brokers}/{self.results}")
         words = [WEIR, "run", "window", "--name", self.name, "--workers", 1,
-                 "--input", f"events=kafka://{self.input_brokers}/{self.events}",
-                 "--output", "results=" + ("out.jsonl" if to_file else f"kafka://{self.output_brokers}/{self.results}")]
+                 "--input", f"events=kafka://{self.input_brokers}/{self.events}", "--output", f"results={output}"]
         for parameter in ("time=time", "window=tumbling:1s", "delay=0", *["key=key"] * keyed):
             words += ["--param", parameter]
         if state:
@@ -203,12 +203,13 @@ class Case(unittest.TestCase):
         path = self.folder / "out.jsonl"
         return by_key(map(row_of, path.read_text().split("\n")[:-1])) if path.exists() else []
 
-    def expect_rows(self, job, seconds, read=None):
+    def expect_rows(self, job, seconds, read=None, count=1):
         """Waits for the rows of the last second. All must then be there once, and each key's in order."""
-        last = set(rows_for(seconds[-1:]))
+        last = set(rows_for(seconds[-1:], count))
 
         def rows_once_complete():
             rows = (read or self.rows)()
             return last <= set(rows) and rows
 
-        self.assertEqual(job.until(rows_once_complete, f"the rows of second {seconds[-1]}"), rows_for(seconds))
+        rows = job.until(rows_once_complete, f"the rows of second {seconds[-1]}")
+        self.assertEqual(rows, rows_for(seconds, count))

@@ -6,8 +6,9 @@ import re
 import subprocess
 from datetime import datetime, time, timedelta, timezone
 
-from brokers import ROOT, free_ports
+from brokers import ROOT
 from case import WEIR, Case
+from postgres import Postgres
 
 BLOCKS = re.findall(r"^```sh\n(.*?)^```$", (ROOT / "docs/gatepass-in-production.md").read_text(), re.M | re.S)
 DAY = datetime.now(timezone.utc).date() - timedelta(days=2)
@@ -17,14 +18,9 @@ ON_SALE = datetime.combine(DAY, time(23), timezone.utc)
 class Recipe(Case):
     def setUp(self):
         super().setUp()
-        server = self.enterContext(subprocess.Popen(
-            ["pg_virtualenv", "-t", "sh", "-c", 'echo "login $PGUSER $PGPASSWORD"; cat'], stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE, text=True, env={**os.environ, "PGPORT": str(port := free_ports(1)[0])}))
-        self.addCleanup(server.communicate)
-        _, user, password = next(line for line in server.stdout if line.startswith("login ")).split()
-        self.environment = {"BROKERS": self.kafka.address, "DATABASE": f"postgresql://{user}@127.0.0.1:{port}/postgres",
-                            "PGPASSWORD": password, "STATE": str(self.folder / "state"),
-                            "PATH": f"{WEIR.parent}:{os.environ['PATH']}"}
+        self.database = Postgres(self)
+        self.environment = {"BROKERS": self.kafka.address, "DATABASE": self.database.address, **self.database.environment,
+                            "STATE": str(self.folder / "state"), "PATH": f"{WEIR.parent}:{os.environ['PATH']}"}
         for topic in ("sales", "holds", "payments", "clicks", "gatepass-late", "gatepass-rejected"):
             self.kafka.create_topic(topic, 2)
         scripts = [block for block in BLOCKS if block.startswith("#!/bin/sh")]
@@ -37,7 +33,7 @@ class Recipe(Case):
                               capture_output=True, check=True).stdout
 
     def number(self, query):
-        return int(self.shell(f'psql "$DATABASE" -Atc "select coalesce(({query}), 0)"'))
+        return int(self.database.query(f"select coalesce(({query}), 0)")[0])
 
     def emit(self, topic, second, partition, **fields):
         at = ON_SALE + timedelta(seconds=second)
@@ -66,8 +62,8 @@ class Recipe(Case):
         self.spawn("./gatepass-live", "--check").ends()
         self.sell(range(900))
         live = self.spawn("./gatepass-live")
-        live.until(lambda: self.shell("""psql "$DATABASE" -Atc "select to_regclass('big_sales')" """).strip()
-                   and self.number("select count(*) from big_sales"), "the first rows")
+        live.until(lambda: self.database.has_table("big_sales") and self.number("select count(*) from big_sales"),
+                   "the first rows")
         live.kill()
         self.sell([*range(900, 1800), *range(4800, 4806)])
         live = self.spawn("./gatepass-live")

@@ -23,6 +23,14 @@ class Secured(Case):
     def log_in(self, listener, user, mechanism="PLAIN", password=PASSWORD):
         return self.connect(listener, {"sasl.mechanism": mechanism, "sasl.username": user, "sasl.password": password})
 
+    def grant(self, *rights, prefixed=False):
+        for kind, name, operation in rights:
+            pattern = "prefixed" if prefixed or kind == "transactional_id" else "literal"
+            fields = kind, name, pattern, "User:limited", "*", operation, "allow"
+            results(self.kafka.admin.create_acls([AclBinding(*fields)]))
+            granted = AclBindingFilter(*fields)
+            wait_until(lambda: self.kafka.admin.describe_acls(granted).result(), "the right in force")
+
 
 class Handshakes(Secured):
     def expect_to_work(self, words):
@@ -96,14 +104,6 @@ class Rights(Secured):
         self.grant(*(right for name, right in rights.items() if name not in missing))
         self.send(range(2))
         return self.log_in("SASL", "limited")
-
-    def grant(self, *rights):
-        for kind, name, operation in rights:
-            pattern = "prefixed" if kind == "transactional_id" else "literal"
-            fields = kind, name, pattern, "User:limited", "*", operation, "allow"
-            results(self.kafka.admin.create_acls([AclBinding(*fields)]))
-            granted = AclBindingFilter(*fields)
-            wait_until(lambda: self.kafka.admin.describe_acls(granted).result(), "the right in force")
 
     def test_the_documented_ones_are_enough_for_a_check_a_run_and_a_recovery(self):
         words = self.grant_all_but()

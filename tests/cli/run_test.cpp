@@ -128,6 +128,28 @@ TEST_F(RunTest, WrongValuesNameTheirFlag) {
   }
 }
 
+TEST_F(RunTest, ShardWarnsOfTheOperatorsThatItMayMakeWrong) {
+  const Outcome outcome = weir(on_sales + Words{"--shard", "0/2"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, says("with --shard, 'window", "--cluster"));
+  EXPECT_THAT(weir(on_sales + Words{"--shard", "0/1"}).err, Not(HasSubstr("--cluster")));
+}
+
+// Each is refused before any connection is made.
+TEST_F(RunTest, AClusterRefusesWhatCannotMoveBetweenMachines) {
+  const Words cluster{"--cluster", "kafka://127.0.0.1:1"};
+  const Words on_topic = window_job + cluster + Words{"--input", "events=kafka://127.0.0.1:1/sales"};
+  EXPECT_THAT(refusal(on_sales + cluster + Words{"--output", "results=out.csv"}),
+              HasSubstr("input 'events' and output 'results' cannot move"));
+  for (const char* output : {"results=-", "results=sqlite:a.db?table=t"})
+    EXPECT_THAT(refusal(on_topic + Words{"--output", output}), HasSubstr("output 'results' cannot move"));
+  for (const Words& flag : {Words{"--checkpoint-dir", "state"}, Words{"--output-dir", "out"}, Words{"--shard", "0/2"}})
+    EXPECT_THAT(refusal(on_topic + flag), says(flag.front(), "cannot be used with --cluster"));
+  EXPECT_THAT(refusal(on_topic + Words{"--shards", "0"}), HasSubstr("--shards"));
+  EXPECT_THAT(refusal(on_topic + Words{"--set", "cluster.replication=0"}), HasSubstr("cluster.replication"));
+  EXPECT_THAT(refusal(on_sales + Words{"--shards", "2"}), HasSubstr("--shards needs --cluster"));
+}
+
 TEST_F(RunTest, ReplaceNeedsAWholeRecount) {
   const Words replace = on_sales + Words{"--replace", "2026-03-14T12:01:00.000Z..2026-03-15T00:00Z"};
   EXPECT_THAT(refusal(replace), HasSubstr("needs --recount"));

@@ -23,6 +23,22 @@ TEST(Manual, ParametersColumnsAndStatelessSteps) {
               ElementsAre(R"({"time":"2026-03-14T12:00:01.000Z","show":"Cup","tickets":4,"price":0})"));
 }
 
+TEST(Manual, ALogABadRecordAndANamedStream) {
+  Harness harness(weir::define_job("example", [](weir::Job& job) {
+    const weir::Log log = job.log("refunds");
+    const auto check = [log](const Sale& sale) {
+      if (sale.tickets < 0) log("a refund for ", sale.show, ": ", sale);
+      if (sale.show.empty()) throw weir::BadRecord("the sale names no show");
+      return sale;
+    };
+    job.input<Sale>("sales", &Sale::time).map(check).named("checked").output("checked_sales");
+  }));
+  harness.feed("sales", Sale{noon, "Cup", -1, 0});
+  harness.feed_message("sales", {.value = R"({"time": 1773489601, "show": "", "tickets": 1, "price": 1})"});
+  EXPECT_EQ(harness.json("checked_sales").size(), 1U);
+  EXPECT_THAT(harness.json("rejected"), ElementsAre(testing::HasSubstr("the sale names no show")));
+}
+
 struct Tickets {
   int tickets = 0;
   weir::Decimal price;

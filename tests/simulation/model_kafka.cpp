@@ -90,6 +90,32 @@ void ModelKafka::put_in_inbox(std::uint32_t shard, std::string message) {
   shards_[shard].inbox.messages.push_back({std::move(message), std::make_shared<Outcome>(Outcome::committed)});
 }
 
+ModelKafka::Contents ModelKafka::contents() const {
+  Contents contents;
+  for (const Shard& shard : shards_) {
+    for (const Partition* partition : {&shard.state, &shard.inbox}) {
+      contents.emplace_back().first = partition->first;
+      for (const auto& [bytes, transaction] : partition->messages)
+        contents.back().second.push_back(*transaction == Outcome::committed ? std::optional(bytes) : std::nullopt);
+    }
+  }
+  return contents;
+}
+
+void ModelKafka::fill(const Contents& contents) {
+  auto next = contents.begin();
+  for (Shard& shard : shards_) {
+    for (Partition* partition : {&shard.state, &shard.inbox}) {
+      const auto& [first, messages] = *next++;
+      partition->first = first;
+      for (const auto& bytes : messages) {
+        partition->messages.push_back(
+            {bytes.value_or(""), std::make_shared<Outcome>(bytes ? Outcome::committed : Outcome::aborted)});
+      }
+    }
+  }
+}
+
 std::size_t ModelKafka::stored_bytes() const {
   std::size_t bytes = 0;
   for (const Shard& shard : shards_) {

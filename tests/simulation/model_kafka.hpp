@@ -4,6 +4,7 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "weir/internal/cluster_brokers.hpp"
@@ -25,6 +26,12 @@ class ModelKafka {
   std::unique_ptr<detail::ShardLog> open_log(std::uint32_t shard, std::uint64_t lease, Interruption interrupt);
   /// Outside any transaction.
   void put_in_inbox(std::uint32_t shard, std::string message);
+
+  /// For each shard its state and then its inbox: the first offset, and each message, or none if it is not committed.
+  using Contents = std::vector<std::pair<std::int64_t, std::vector<std::optional<std::string>>>>;
+  [[nodiscard]] Contents contents() const;
+  /// Before any log is opened.
+  void fill(const Contents& contents);
 
   /// What the two topics hold now.
   [[nodiscard]] std::size_t stored_bytes() const;

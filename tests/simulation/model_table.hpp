@@ -6,6 +6,7 @@
 #include <string>
 
 #include "weir/detail/sink.hpp"
+#include "weir/record.hpp"
 
 namespace weir::simulation {
 
@@ -20,6 +21,8 @@ struct ModelTable {
   /// By the run and the shard.
   std::map<std::pair<std::string, std::uint32_t>, Writer> writers;
 };
+WEIR_RECORD(ModelTable::Writer, owner, last_commit)
+WEIR_RECORD(ModelTable, rows, writers)
 
 /// For one thread.
 class ModelTableSink final : public detail::Sink {

@@ -85,11 +85,13 @@ class ScriptedSource final : public detail::Source {
 
     detail::Taken take(detail::Chunk& chunk, std::size_t max_records) override {
       Dice& dice = source_.dice_;
+      const std::vector<Event>& events = source_.script_[number_];
+      // Idleness needs a silence that nothing interrupts.
+      if (source_.is_endless && next_ == events.size()) return {Poll::caught_up};
       if (dice.one_in(12)) {
         if (!dice.one_in(4)) source_.wake_();
         return {dice.pick({Poll::waiting, Poll::caught_up})};
       }
-      const std::vector<Event>& events = source_.script_[number_];
       if (next_ == events.size()) return {number_ < source_.live_partitions_ ? Poll::caught_up : Poll::ended};
       auto& slice = static_cast<Slice&>(chunk);
       slice.events = &events;

@@ -12,7 +12,7 @@ SimulatedCluster::SimulatedCluster(Setup setup, Tables& tables, SimulatedClock& 
       dice_(dice),
       tally_(tally),
       kafka_(setup_.shards),
-      start_(detail::Execution(setup_.make_plan()).settle_start()),
+      start_(setup_.start ? *setup_.start : detail::Execution(setup_.make_plan()).settle_start()),
       shards_(setup_.shards) {
   kafka_.fences = setup_.fences;
 }

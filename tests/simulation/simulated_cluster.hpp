@@ -40,6 +40,8 @@ class SimulatedCluster {
     std::function<detail::Plan()> make_plan;
     detail::StateLog::Sizes log_sizes{};
     bool fences = true;
+    /// That of a cluster which has run before.
+    std::optional<detail::ClusterStart> start{};
   };
 
   /// The references outlive it. No shard has an owner yet.

@@ -9,6 +9,7 @@
 
 #include "sql/database.hpp"
 #include "sql/storable_text.hpp"
+#include "sql/table_definition.hpp"
 #include "weir/error.hpp"
 
 namespace weir::detail::sql {
@@ -107,6 +108,10 @@ SqliteAddress parse_sqlite_address(std::string_view address, const std::string& 
   }
   refuse_commit_table(split.table, flag);
   return {.file = std::string(file), .table = std::move(split.table)};
+}
+
+std::string PostgresAddress::quoted_table() const {
+  return (schema.empty() ? "" : quote_name(schema) + ".") + quote_name(table);
 }
 
 PostgresAddress parse_postgres_address(std::string_view address, const std::string& flag) {

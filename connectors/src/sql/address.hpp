@@ -21,6 +21,9 @@ struct PostgresAddress {
   /// Empty to follow the search path.
   std::string schema;
   std::string table;
+
+  /// With its schema, if it has one, as SQL names it.
+  [[nodiscard]] std::string quoted_table() const;
 };
 
 /// PostgreSQL silently cuts longer names.

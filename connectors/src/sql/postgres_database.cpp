@@ -229,10 +229,9 @@ namespace weir::detail {
 
 std::unique_ptr<Sink> make_postgresql_sink(const std::string& address, PortOptions& options) {
   const sql::PostgresAddress parsed = sql::parse_postgres_address(address, "--output " + options.port());
-  const std::string schema = parsed.schema.empty() ? "" : sql::quote_name(parsed.schema) + ".";
   return sql::make_table_sink(
       {.table = parsed.table,
-       .place = fmt::format("table {}{} at {}", schema, sql::quote_name(parsed.table), parsed.shown),
+       .place = fmt::format("table {} at {}", parsed.quoted_table(), parsed.shown),
        .make_database = [parsed](const SinkStart& start, const sql::RowCodec& codec, sql::Warn warn) {
          return std::make_unique<sql::PostgresDatabase>(parsed, start, codec, std::move(warn));
        }});

@@ -10,10 +10,6 @@ namespace weir::detail {
 namespace sql {
 namespace {
 
-std::string qualified_table(const PostgresAddress& address) {
-  return (address.schema.empty() ? "" : quote_name(address.schema) + ".") + quote_name(address.table);
-}
-
 /// An expression for the text that weir reads as a value of the field's type.
 std::string cell_expression(const SelectedColumn& column, const std::string& type) {
   const std::string name = quote_name(column.name);
@@ -28,7 +24,7 @@ std::string cell_expression(const SelectedColumn& column, const std::string& typ
 class PostgresCursor final : public TableCursor {
  public:
   PostgresCursor(const PostgresAddress& address, const Port& port)
-      : table_(qualified_table(address)), connection_(address, port.stopping) {
+      : table_(address.quoted_table()), connection_(address, port.stopping) {
     // Otherwise a scan may begin in the middle, which changes which of two rows with one key is read last.
     connection_.query(
         "SET synchronize_seqscans = off; SET DateStyle = ISO; SET extra_float_digits = 3; BEGIN READ ONLY");
@@ -75,7 +71,7 @@ class PostgresCursor final : public TableCursor {
 std::unique_ptr<LookupSource> make_postgresql_lookup(const std::string& address, PortOptions& options) {
   const sql::PostgresAddress parsed = sql::parse_postgres_address(address, "--input " + options.port());
   return sql::make_table_lookup(
-      {.place = fmt::format("table {} at {}", sql::qualified_table(parsed), parsed.shown),
+      {.place = fmt::format("table {} at {}", parsed.quoted_table(), parsed.shown),
        .open = [parsed](const Port& port) { return std::make_unique<sql::PostgresCursor>(parsed, port); }},
       options);
 }

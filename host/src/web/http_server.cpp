@@ -5,13 +5,13 @@
 #include <poll.h>
 
 #include <array>
-#include <charconv>
 #include <chrono>
 #include <memory>
 #include <utility>
 
 #include "weir/error.hpp"
 #include "weir/internal/assets.hpp"
+#include "weir/internal/whole_text.hpp"
 
 namespace weir::detail {
 namespace {
@@ -86,12 +86,9 @@ std::string Query::required(const char* name) const {
 std::uint64_t Query::number(const char* name, std::uint64_t otherwise) const {
   const auto value = text(name);
   if (!value) return otherwise;
-  std::uint64_t parsed = 0;
-  const auto [end, failure] = std::from_chars(value->data(), value->data() + value->size(), parsed);
-  if (failure != std::errc{} || end != value->data() + value->size()) {
-    throw UsageError(fmt::format("{}: found '{}', expected a whole number", name, *value));
-  }
-  return parsed;
+  const auto parsed = whole_text_as<std::uint64_t>(*value);
+  if (!parsed) throw UsageError(fmt::format("{}: found '{}', expected a whole number", name, *value));
+  return *parsed;
 }
 
 bool Query::abandoned() const {

@@ -86,6 +86,7 @@ SourceStart LookupTable::source_start(TaskLoop& waker, bool check_only) {
   Port port = job_.port(spec_.name, spec_.schema, check_only);
   // Every shard reads all of it, and no checkpoint or consumer group knows how far.
   port.shard = {};
+  port.owner.reset();
   port.checkpointed = false;
   port.stopping = stopping_;
   port.count_failure = [this] { ++failed_readings_; };

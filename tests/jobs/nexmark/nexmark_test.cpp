@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <fstream>
+#include <set>
 #include <sstream>
 #include <thread>
 
@@ -86,24 +87,32 @@ TEST_F(Nexmark, KeepsTiesAndTheEdgesOfWindows) {
 }
 
 TEST_F(Nexmark, GeneratesNexmarksMixOfEvents) {
-  EXPECT_EQ(rows_of(options_for("events"), "all_persons").size(), 401U);
-  EXPECT_EQ(rows_of(options_for("events"), "all_auctions").size(), 1202U);
+  const auto cell_of = [](const std::string& row, std::size_t column) {
+    std::istringstream cells(row);
+    std::string cell;
+    for (std::size_t taken = 0; taken <= column; ++taken) std::getline(cells, cell, ',');
+    return cell;
+  };
+  for (const auto& [output, count] : {std::pair("all_persons", 401U), std::pair("all_auctions", 1202U)}) {
+    const Lines rows = rows_of(options_for("events"), output);
+    std::set<std::string> ids;
+    for (const std::string& row : rows) ids.insert(cell_of(row, 1));
+    EXPECT_EQ(rows.size(), count);
+    EXPECT_EQ(ids.size(), count);
+  }
   const Lines bids = rows_of(options_for("events"), "all_bids");
   ASSERT_EQ(bids.size(), 18400U);
 
   const auto share = [&](std::size_t column, const auto& holds) {
     double total = 0;
-    for (const std::string& bid : bids) {
-      std::istringstream cells(bid);
-      std::string cell;
-      for (std::size_t taken = 0; taken <= column; ++taken) std::getline(cells, cell, ',');
-      total += static_cast<double>(holds(cell));
-    }
+    for (const std::string& bid : bids) total += static_cast<double>(holds(cell_of(bid, column)));
     return total / static_cast<double>(bids.size());
   };
   EXPECT_NEAR(share(1, [](const std::string& auction) { return auction.ends_with("00"); }), 0.5, 0.02);
   EXPECT_NEAR(share(2, [](const std::string& bidder) { return bidder.ends_with("01"); }), 0.75, 0.02);
   EXPECT_NEAR(share(3, [](const std::string& price) { return std::stoll(price) < 10'000; }), 1 / 3.0, 0.02);
+  EXPECT_EQ(share(3, [](const auto& price) { return std::stoll(price) >= 100 && std::stoll(price) <= 100'000'000; }),
+            1);
   EXPECT_NEAR(share(4, [](const std::string& extra) { return extra.size(); }), 68, 0.5);
   EXPECT_NEAR(share(5, [](const std::string& channel) { return channel.starts_with("channel-"); }), 0.5, 0.02);
 }

@@ -74,14 +74,12 @@ TEST_F(EmptyWindows, OnlyAMillionFollowARecordWhateverTheRestarts) {
     made = rows_made(process.stop());
   }
   ASSERT_LT(made, 1'000'000U);
-  std::vector<std::string> warnings;
-  detail::Plan plan = plan_of(count_all);
-  plan.warn = [&](const std::string& text) { warnings.push_back(text); };
-  made += rows_made(Process(std::move(plan), clock).finish());
+  warnings.clear();
+  made += rows_made(start(count_all).finish());
   EXPECT_EQ(made, 3 + 1'000'000 + 2U);
   EXPECT_EQ(sorted_rows("all").size(), 3U);
-  EXPECT_THAT(warnings, ::testing::ElementsAre(
-                            AllOf(HasSubstr("1970-01-01T00:00:00.000Z"), HasSubstr("1970-01-02T00:00:00.000Z"))));
+  EXPECT_THAT(warnings, AllOf(HasSubstr("1970-01-01T00:00:00.000Z"), HasSubstr("1970-01-02T00:00:00.000Z")));
+  EXPECT_EQ(std::ranges::count(warnings, '\n'), 1);
 }
 
 using JobWithANewOperator = Rig;

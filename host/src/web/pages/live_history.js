@@ -11,10 +11,11 @@ const checkpointChart = timeChart('checkpoint-chart');
 /** @param {JobStatus} status */
 export function drawHistory({history, checkpoints, partlyLate}) {
   /** @param {keyof RecordCounts} total */
-  const rates = (total) => history.slice(1).map((sample, before) => ({
-    x: sample.at,
-    y: Math.round((sample[total] - history[before][total]) * SECOND / Math.max(SECOND, sample.at - history[before].at)),
-  }));
+  const rates = (total) => history.slice(1).map((sample, before) => {
+    // A cluster's totals fall when a shard goes back to its last checkpoint.
+    const added = Math.max(0, sample[total] - history[before][total]);
+    return {x: sample.at, y: Math.round(added * SECOND / Math.max(SECOND, sample.at - history[before].at))};
+  });
   draw(rateChart, [series('records', 'accent', rates('records'))]);
   byId('partly-late-key').hidden = partlyLate === 0;
   draw(lateChart, [
