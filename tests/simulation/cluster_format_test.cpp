@@ -58,7 +58,7 @@ class ClusterFormat : public ::testing::Test {
     start(1);
     run_to_the_end();
     for (const auto& [name, table] : tables) {
-      EXPECT_NE(table.rows, "") << name;
+      EXPECT_EQ(table.rows.empty(), name == "rejected") << name;
       require_same_rows(name, found[name].rows, table.rows, false);
     }
   }

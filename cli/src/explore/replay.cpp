@@ -4,13 +4,12 @@
 
 #include <fmt/format.h>
 
-#include <condition_variable>
-#include <mutex>
 #include <thread>
 
 #include "explore/memory_run.hpp"
 #include "weir/internal/field_access.hpp"
 #include "weir/internal/run_plan.hpp"
+#include "weir/internal/sleep.hpp"
 
 namespace weir::cli {
 namespace {
@@ -104,11 +103,8 @@ void Replayer::run(detail::Plan plan) const {
   std::stop_source cut_short;
   const std::jthread watcher([&](const std::stop_token& done) {
     const auto deadline = std::chrono::steady_clock::now() + longest_replay;
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any never;
-    while (!done.stop_requested() && !abandoned_() && std::chrono::steady_clock::now() < deadline) {
-      never.wait_for(lock, done, abandonment_check_interval, [] { return false; });
+    while (!abandoned_() && std::chrono::steady_clock::now() < deadline) {
+      if (!detail::sleep_unless_stopped(done, abandonment_check_interval)) return;
     }
     if (!done.stop_requested()) cut_short.request_stop();
   });

@@ -1,5 +1,7 @@
 #include "cluster/shard_run.hpp"
 
+#include "weir/internal/input_shares.hpp"
+
 namespace weir::detail {
 
 ShardRun::ShardRun(Plan plan, Shard shard, const ClusterStart& start, std::unique_ptr<ShardLog> log,

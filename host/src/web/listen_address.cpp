@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include <array>
-#include <charconv>
 #include <memory>
 #include <system_error>
 
 #include "weir/error.hpp"
+#include "weir/internal/whole_text.hpp"
 
 namespace weir::detail {
 namespace {
@@ -57,9 +57,9 @@ std::string ListenAddress::text() const {
 ListenAddress parse_listen_address(const std::string& listen) {
   ListenAddress address{.host = "127.0.0.1"};
   const std::size_t colon = listen.rfind(':');
-  const std::string port = colon == std::string::npos ? listen : listen.substr(colon + 1);
-  const auto [end, failure] = std::from_chars(port.data(), port.data() + port.size(), address.port);
-  if (failure != std::errc{} || end != port.data() + port.size()) refuse_listen(listen);
+  const auto port = whole_text_as<std::uint16_t>(colon == std::string::npos ? listen : listen.substr(colon + 1));
+  if (!port) refuse_listen(listen);
+  address.port = *port;
   if (colon == std::string::npos) return address;
 
   const bool bracketed = listen.starts_with('[') && listen[colon - 1] == ']';

@@ -10,6 +10,9 @@ from support import NOON, ROOT, WEIR, Case, request
 
 DEPLOY = ROOT / "deploy"
 METRIC = re.compile(r"\b(?:weir|process)_[a-z_]+")
+# These need a broker, and tests/broker/test_cluster_operation.py checks them.
+OF_A_CLUSTER = {"weir_shard_owned", "weir_shard_up", "weir_shard_holds_back", "weir_shard_watermark_timestamp_seconds",
+                "weir_shuffle_sent_bytes_total"}
 
 
 def view(second):
@@ -66,7 +69,7 @@ class Prometheus(Case):
             self.eventually(lambda: self.query(expression), [value])
 
         dashboard = (DEPLOY / "grafana-dashboard.json").read_text()
-        for name in set(METRIC.findall(dashboard + (DEPLOY / "alerts.yml").read_text())):
+        for name in set(METRIC.findall(dashboard + (DEPLOY / "alerts.yml").read_text())) - OF_A_CLUSTER:
             self.assertTrue(self.query(name), f"there is no metric {name}")
         for panel in json.loads(dashboard)["panels"]:
             for target in panel["targets"]:
@@ -79,5 +82,5 @@ class Prometheus(Case):
         page = request(port, "/metrics")[1]
         self.promtool("check", "metrics", text=page)
         manual = (ROOT / "docs/operating.md").read_text()
-        self.assertEqual(set(re.findall(r"^# TYPE (\w+)", page, re.M)),
+        self.assertEqual(set(re.findall(r"^# TYPE (\w+)", page, re.M)) | OF_A_CLUSTER,
                          set(re.findall(r"^\| `((?:weir|process)_\w+)`", manual, re.M)))

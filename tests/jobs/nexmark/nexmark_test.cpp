@@ -93,10 +93,11 @@ TEST_F(Nexmark, GeneratesNexmarksMixOfEvents) {
     for (std::size_t taken = 0; taken <= column; ++taken) std::getline(cells, cell, ',');
     return cell;
   };
-  for (const auto& [output, count] : {std::pair("all_persons", 401U), std::pair("all_auctions", 1202U)}) {
+  for (const auto& [output, id_column, count] :
+       {std::tuple("all_persons", 1U, 401U), std::tuple("all_auctions", 2U, 1202U)}) {
     const Lines rows = rows_of(options_for("events"), output);
     std::set<std::string> ids;
-    for (const std::string& row : rows) ids.insert(cell_of(row, 1));
+    for (const std::string& row : rows) ids.insert(cell_of(row, id_column));
     EXPECT_EQ(rows.size(), count);
     EXPECT_EQ(ids.size(), count);
   }

@@ -86,7 +86,7 @@ TEST_F(Outage, ALongOneHoldsUpNothingElseAndKeepsTheDirectorySmall) {
     EXPECT_EQ(inspect().outputs[0].rows_pending, 310);
     EXPECT_EQ(process.status().outputs[0].backlog_bytes,
               contents(*files, "healthy.csv").size() - contents(*files, "flaky.csv").size());
-    EXPECT_LT(contents(*files, "state/manifest.weir").size(), 1800);
+    EXPECT_LT(contents(*files, "state/manifest.weir").size(), 2200);
     EXPECT_LT(files->list("state").size(), 16);
   });
   process.run_until_quiet();

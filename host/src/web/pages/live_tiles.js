@@ -5,11 +5,14 @@ import {bytes, compact, count, counted, duration, percent, SECOND} from './forma
 import {hasEnded} from './live_job.js';
 
 /** @param {JobStatus} status */
-function drawBasis({resumed, lifetime: {records, late, partlyLate, rejected}}) {
-  byId('basis').hidden = !resumed;
+function drawBasis({resumed, shards, lifetime: {records, late, partlyLate, rejected}}) {
+  byId('basis').hidden = !resumed && shards.length === 0;
   const partly = partlyLate > 0 ? `, ${count(partlyLate)} partly late` : '';
-  setText('basis', 'The job resumed from a checkpoint, and every figure below counts from that restart. In its whole ' +
-    `life it has read ${counted(records, 'record')}: ${count(late)} late${partly} and ${count(rejected)} rejected.`);
+  const basis = shards.length > 0
+    ? 'The figures below count what this process has done since it started. In its whole life the cluster'
+    : 'The job resumed from a checkpoint, and every figure below counts from that restart. In its whole life it';
+  setText('basis',
+    `${basis} has read ${counted(records, 'record')}: ${count(late)} late${partly} and ${count(rejected)} rejected.`);
 }
 
 /** @param {JobStatus['checkpoints']} saved */
@@ -37,6 +40,7 @@ export function drawTiles(status) {
   setText('state', bytes(total((node) => node.stateBytes)));
   setText('keys', counted(total((node) => node.keys), 'key'));
   setText('busy', `${Math.round(status.busy * 100)}%`);
-  setText('blocked', `${counted(status.workers, 'worker')}, ${Math.round(status.blocked * 100)}% blocked`);
+  const workers = counted(status.workers, 'worker') + (status.shards.length > 0 ? ' a shard' : '');
+  setText('blocked', `${workers}, ${Math.round(status.blocked * 100)}% blocked`);
   drawCheckpoints(status.checkpoints);
 }

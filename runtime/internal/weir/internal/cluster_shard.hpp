@@ -5,7 +5,6 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "weir/detail/port.hpp"
 #include "weir/internal/file_system.hpp"
@@ -54,8 +53,5 @@ struct ClusterShard {
   FileSystem* files = nullptr;
   ShardLink* link = nullptr;
 };
-
-/// For each input: the share of its partitions that the shard has, or that one partition would be.
-std::vector<double> shares_of_inputs(const ClusterStart& start, Shard shard);
 
 }  // namespace weir::detail

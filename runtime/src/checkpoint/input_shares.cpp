@@ -1,4 +1,4 @@
-#include "weir/internal/cluster_shard.hpp"
+#include "weir/internal/input_shares.hpp"
 
 #include "checkpoint/saved_job.hpp"
 
