@@ -19,8 +19,9 @@ class Recipe(Case):
     def setUp(self):
         super().setUp()
         self.database = Postgres(self)
-        self.environment = {"BROKERS": self.kafka.address, "DATABASE": self.database.address, **self.database.environment,
-                            "STATE": str(self.folder / "state"), "PATH": f"{WEIR.parent}:{os.environ['PATH']}"}
+        self.environment = {"BROKERS": self.kafka.address, "DATABASE": self.database.address,
+                            "STATE": str(self.folder / "state"), "PATH": f"{WEIR.parent}:{os.environ['PATH']}",
+                            **self.database.environment}
         for topic in ("sales", "holds", "payments", "clicks", "gatepass-late", "gatepass-rejected"):
             self.kafka.create_topic(topic, 2)
         scripts = [block for block in BLOCKS if block.startswith("#!/bin/sh")]

@@ -93,8 +93,9 @@ class IntoPostgres(ClusterCase):
     def table_rows(self):
         if not self.database.has_table("counts"):
             return []
-        lines = self.database.query("select key, extract(epoch from window_start)::bigint, count from counts order by 2")
-        return by_key((key, int(start) - EPOCH, int(count)) for key, start, count in (line.split("|") for line in lines))
+        query = "select key, extract(epoch from window_start)::bigint, count from counts order by 2"
+        rows = (line.split("|") for line in self.database.query(query))
+        return by_key((key, int(start) - EPOCH, int(count)) for key, start, count in rows)
 
     def test_a_process_frozen_in_a_transaction_holds_nobody_up_and_commits_nothing(self):
         self.database = Postgres(self)

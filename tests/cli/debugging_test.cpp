@@ -18,8 +18,8 @@ class Debugging : public ProgramTest {
     int seconds = 1'773'489'600;
     for (const std::string& act : acts) text += std::to_string(seconds++) + ",\"" + act + "\"\n";
     write("orders.csv", text);
-    return {"run",          WEIR_BINARY_DIR "/tests/cli/plugin_troubled.so", "--input", "orders=orders.csv", "--output",
-            "acts=acts.csv"};
+    const std::string plugin = WEIR_BINARY_DIR "/tests/cli/plugin_troubled.so";
+    return {"run", plugin, "--input", "orders=orders.csv", "--output", "acts=acts.csv"};
   }
 
   [[nodiscard]] std::ptrdiff_t lines_of(const std::string& name) const { return std::ranges::count(read(name), '\n'); }

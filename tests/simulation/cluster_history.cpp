@@ -87,7 +87,7 @@ class ClusterHistory {
     story_ += "\none machine";
     detail::Plan plan = plan_of_process();
     const std::string directory = plan.checkpoint_dir = "state of " + savepoint_;
-    const detail::Status status =
+    detail::Status status =
         run_on_one_machine(std::move(plan), tables_, stop_at == SIZE_MAX ? stop_at : stop_at / 4);
     if (status.finished) return status;
     detail::take_savepoint(*files_, directory, savepoint_ += "kept", [] { return false; });
@@ -110,8 +110,8 @@ class ClusterHistory {
     for (std::size_t steps = 0; !cluster.is_done(); ++steps) {
       if (steps == stop_at) cluster.stop();
       if (dice_.one_in(steps_between_faults) && faults-- > 0) {
-        cluster.strike(static_cast<std::uint32_t>(dice_.below(shards)),
-                       dice_.pick({kill, kill, freeze, freeze, move, lost_answer, stale_fence}));
+        const auto fault = dice_.pick({kill, kill, freeze, freeze, move, lost_answer, stale_fence});
+        cluster.strike(static_cast<std::uint32_t>(dice_.below(shards)), fault);
       }
       cluster.step();
     }

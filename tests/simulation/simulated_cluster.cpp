@@ -22,7 +22,7 @@ SimulatedCluster::~SimulatedCluster() { tally_.interleavings += kafka_.has_inter
 void SimulatedCluster::step() {
   constexpr std::uint64_t most_steps = 400'000;
   require(broken_.empty(), broken_);
-  require(++steps_ < most_steps, "a livelock: the cluster does not end");
+  if (++steps_ == most_steps) require(false, "a livelock: the cluster does not end" + where_shards_stand());
   const auto shard = static_cast<std::uint32_t>(dice_.below(shards_.size()));
   if (shards_[shard].needs_owner && !shards_[shard].is_withheld && dice_.one_in(10)) return start_owner(shard);
   if (step_an_owner()) return;
@@ -32,6 +32,18 @@ void SimulatedCluster::step() {
       earliest = std::min(earliest, owner.executor->ready_at());
   }
   if (earliest != detail::Uptime::max()) clock_.advance_to(earliest);
+}
+
+std::string SimulatedCluster::where_shards_stand() const {
+  std::string text;
+  for (std::uint32_t shard = 0; shard < setup_.shards; ++shard) {
+    const detail::Status figures = status(shard);
+    text += fmt::format("\nshard {}: {} records, {} checkpoints and one of {} s under way, {}; watermarks", shard, figures.records_in,
+                        figures.checkpoints.completed, figures.checkpoints.running_seconds, figures.finished ? "finished" : "not finished");
+    for (const detail::NodeStatus& node : figures.nodes)
+      text += fmt::format(" {}", node.watermark.time_since_epoch().count());
+  }
+  return text;
 }
 
 bool SimulatedCluster::step_an_owner() {
@@ -190,6 +202,7 @@ detail::Status SimulatedCluster::status(std::uint32_t shard) const {
 void SimulatedCluster::take_savepoint(detail::FileSystem& files, const std::string& target) {
   std::deque<detail::ShardReader> readers;
   std::vector<detail::StoppedShard> stopped;
+  stopped.reserve(setup_.shards);
   for (std::uint32_t shard = 0; shard < setup_.shards; ++shard) kafka_.open_log(shard, 0, {})->fence();
   for (std::uint32_t shard = 0; shard < setup_.shards; ++shard)
     stopped.push_back(

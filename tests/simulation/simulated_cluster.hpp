@@ -89,6 +89,7 @@ class SimulatedCluster {
     std::optional<detail::Status> ended{};
   };
 
+  [[nodiscard]] std::string where_shards_stand() const;
   void start_owner(std::uint32_t shard);
   /// Returns false if no process could take a step.
   bool step_an_owner();

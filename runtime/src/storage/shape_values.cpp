@@ -20,6 +20,7 @@ std::vector<std::string_view> take_items(ByteReader& in, const Shape& list) {
   std::vector<std::string_view> items;
   const std::uint64_t count = in.take_length();
   if (count > in.rest().size() + 1) ByteReader::malformed();
+  items.reserve(count);
   for (std::uint64_t index = 0; index < count; ++index) items.push_back(take_value(in, list.children[0]));
   return items;
 }
