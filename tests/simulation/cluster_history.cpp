@@ -87,8 +87,7 @@ class ClusterHistory {
     story_ += "\none machine";
     detail::Plan plan = plan_of_process();
     const std::string directory = plan.checkpoint_dir = "state of " + savepoint_;
-    detail::Status status =
-        run_on_one_machine(std::move(plan), tables_, stop_at == SIZE_MAX ? stop_at : stop_at / 4);
+    detail::Status status = run_on_one_machine(std::move(plan), tables_, stop_at == SIZE_MAX ? stop_at : stop_at / 4);
     if (status.finished) return status;
     detail::take_savepoint(*files_, directory, savepoint_ += "kept", [] { return false; });
     return std::nullopt;

@@ -35,6 +35,12 @@ TEST(ClusterSimulation, EveryHistoryGivesTheRowsOfOneUndisturbedProcess) {
   }
 }
 
+// A shard restarts with one operator at the end of its input, and the next one part of the way there.
+TEST(ClusterSimulation, AnOperatorThatIsRestoredAtTheEndPassesOnItsLastWatermarkFirst) {
+  ClusterTally tally;
+  EXPECT_NO_THROW(run_cluster_history(5476, tally));
+}
+
 /// The first seed whose history ends with other rows, or 0.
 std::uint64_t first_seed_with_wrong_rows(Sabotage sabotage) {
   ClusterTally tally;

@@ -38,8 +38,9 @@ std::string SimulatedCluster::where_shards_stand() const {
   std::string text;
   for (std::uint32_t shard = 0; shard < setup_.shards; ++shard) {
     const detail::Status figures = status(shard);
-    text += fmt::format("\nshard {}: {} records, {} checkpoints and one of {} s under way, {}; watermarks", shard, figures.records_in,
-                        figures.checkpoints.completed, figures.checkpoints.running_seconds, figures.finished ? "finished" : "not finished");
+    text += fmt::format("\nshard {}: {} records, {} checkpoints and one of {} s under way, {}; watermarks", shard,
+                        figures.records_in, figures.checkpoints.completed, figures.checkpoints.running_seconds,
+                        figures.finished ? "finished" : "not finished");
     for (const detail::NodeStatus& node : figures.nodes)
       text += fmt::format(" {}", node.watermark.time_since_epoch().count());
   }

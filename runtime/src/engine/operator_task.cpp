@@ -185,7 +185,9 @@ Progress OperatorTask::outgoing_progress() const {
   };
   const Time last_watermark = in_->progress().last_watermark;
   // How far it is on its way to the end of the input depends on timing, so the next operator is not told.
-  const Time watermark = announced_ == plus_infinity ? announced_ : std::min(announced_, last_watermark);
+  // One that was restored at the end does not know its last watermark until every sender has ended again.
+  const bool has_ended = std::min(announced_, in_->progress().frontier.watermark) == plus_infinity;
+  const Time watermark = has_ended ? plus_infinity : std::min(announced_, last_watermark);
   return {{passed_on(watermark), beyond_every_place},
           passed_on(last_watermark),
           std::max(in_->progress().last_time, last_emitted_)};
