@@ -41,6 +41,12 @@ TEST(ClusterSimulation, AnOperatorThatIsRestoredAtTheEndPassesOnItsLastWatermark
   EXPECT_NO_THROW(run_cluster_history(5476, tally));
 }
 
+// A savepoint is taken while one shard has emitted windows, and another has no watermark yet.
+TEST(ClusterSimulation, EmptyWindowsGoOnFromASavepointWhoseShardsWereNotInStep) {
+  ClusterTally tally;
+  EXPECT_NO_THROW(run_cluster_history(57390, tally));
+}
+
 /// The first seed whose history ends with other rows, or 0.
 std::uint64_t first_seed_with_wrong_rows(Sabotage sabotage) {
   ClusterTally tally;

@@ -33,7 +33,7 @@ class FixedWindowOperator final : public Operator {
         empty_(context, spec_.windows, spec_.options.emit_empty),
         waiting_(context.state()),
         sliding_(spec_, slices_, context.state().memory()),
-        closed_until_(resumed_.lowest) {}
+        closed_until_(resumed_at()) {}
 
   bool accept(std::size_t /*inlet*/, Parcel& erased) override {
     struct Lookup {
@@ -80,6 +80,12 @@ class FixedWindowOperator final : public Operator {
 
  private:
   [[nodiscard]] bool slides() const { return spec_.windows.slides(); }
+
+  /// With no key only one group counts. From any earlier point, a run of empty windows would not be taken up again.
+  [[nodiscard]] Time resumed_at() const {
+    if constexpr (std::is_same_v<Key, NoKey>) return resumed_.of_key(StoredKey<Key>{}.hash());
+    return resumed_.lowest;
+  }
 
   /// Where the records of open windows go.
   Slices& open_slices() {
