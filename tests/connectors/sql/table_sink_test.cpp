@@ -212,6 +212,20 @@ TEST_P(Tables, AFreshStartFencesTheEarlierRun) {
   EXPECT_THAT(tallies(), ElementsAre("a|1", "c|3"));
 }
 
+TEST_F(Postgres, AShardsFormerOwnerCanNeitherCommitNorOpen) {
+  const auto owned_by = [](SinkStart start, std::uint64_t owner) {
+    start.port.owner = detail::ShardOwner{owner, [] {}};
+    return start;
+  };
+  const auto former = opened(owned_by(fresh(), 7));
+  commit(*former, 1, {{"a", 1}});
+  const auto present = opened(owned_by(resumed(fresh(), 1), 9));
+  EXPECT_THAT(error_of([&] { commit(*former, 2, {{"b", 2}}); }), HasSubstr("a later owner"));
+  EXPECT_THAT(error_of([&] { (void)opened(owned_by(fresh(), 8)); }), HasSubstr("a later owner"));
+  commit(*present, 2, {{"c", 3}});
+  EXPECT_THAT(tallies(), ElementsAre("a|1", "c|3"));
+}
+
 TEST_P(Tables, ADatabaseThatLostACommitStopsTheJob) {
   const auto sink = opened(fresh());
   commit(*sink, 2, {{"a", 1}});
