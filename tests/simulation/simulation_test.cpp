@@ -41,6 +41,12 @@ TEST(Simulation, EveryHistoryGivesTheRowsOfAnUninterruptedRun) {
   }
 }
 
+// It still owes one output its rows, and is stopped while an operator is looking through its restored keys.
+TEST(Simulation, AFinishedJobThatIsStartedAndStoppedStaysFinished) {
+  Tally tally;
+  EXPECT_NO_THROW(run_history(48255, tally));
+}
+
 TEST(Simulation, ASeedReplaysItsHistory) {
   Tally first;
   Tally again;

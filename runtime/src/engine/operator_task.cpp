@@ -167,7 +167,9 @@ void OperatorTask::pass_barrier(Barrier barrier) {
                     .last_time = last_emitted_,
                     .lateness = wiring_.lateness[node_index_],
                     .alignment = aligned_at - alignment_start_};
-  if (behind_ || announced_ < report.watermark) {
+  // One that was restored with all its rows emitted has none to come, so a stop must leave its job finished.
+  const bool had_ended = state_.resumed().by_group.empty() && state_.resumed().lowest == plus_infinity;
+  if (!had_ended && (behind_ || announced_ < report.watermark)) {
     for (std::size_t group = 0; group < key_groups; ++group)
       report.emitted_until.push_back(std::max(announced_, state_.resumed().of_key(group)));
   }
