@@ -4,6 +4,7 @@
 
 #include "simulation/cluster_history.hpp"
 #include "simulation/scripted_source.hpp"
+#include "simulation/seeded_histories.hpp"
 #include "weir/job.hpp"
 
 namespace weir::simulation {
@@ -13,16 +14,8 @@ using namespace std::chrono_literals;
 using ::testing::HasSubstr;
 
 TEST(ClusterSimulation, EveryHistoryGivesTheRowsOfOneUndisturbedProcess) {
-  const std::uint64_t first = from_environment("WEIR_SIMULATION_SEED", 1);
-  const std::uint64_t count = from_environment("WEIR_SIMULATION_HISTORIES", 1000);
   ClusterTally tally;
-  for (std::uint64_t seed = first; seed < first + count; ++seed) {
-    try {
-      run_cluster_history(seed, tally);
-    } catch (const std::exception& error) {
-      FAIL() << error.what() << "\nTo replay: WEIR_SIMULATION_SEED=" << seed << " WEIR_SIMULATION_HISTORIES=1";
-    }
-  }
+  const std::uint64_t count = run_seeded_histories([&](std::uint64_t seed) { run_cluster_history(seed, tally); });
   fmt::print(
       "{} histories: {} kills, {} freezes, {} moves, {} lost answers, {} stale fences, {} with interleaved "
       "transactions; {} savepoints with {} segments of parcels; {} rows, {} late\n",

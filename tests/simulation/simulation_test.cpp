@@ -5,6 +5,7 @@
 #include "simulation/faulty_disk.hpp"
 #include "simulation/history.hpp"
 #include "simulation/seeded_executor.hpp"
+#include "simulation/seeded_histories.hpp"
 #include "weir/error.hpp"
 
 namespace weir::simulation {
@@ -21,16 +22,8 @@ std::string summary(const Tally& tally) {
 }
 
 TEST(Simulation, EveryHistoryGivesTheRowsOfAnUninterruptedRun) {
-  const std::uint64_t first = from_environment("WEIR_SIMULATION_SEED", 1);
-  const std::uint64_t count = from_environment("WEIR_SIMULATION_HISTORIES", 1000);
   Tally tally;
-  for (std::uint64_t seed = first; seed < first + count; ++seed) {
-    try {
-      run_history(seed, tally);
-    } catch (const std::exception& error) {
-      FAIL() << error.what() << "\nTo replay: WEIR_SIMULATION_SEED=" << seed << " WEIR_SIMULATION_HISTORIES=1";
-    }
-  }
+  const std::uint64_t count = run_seeded_histories([&](std::uint64_t seed) { run_history(seed, tally); });
   fmt::print("{} histories: {}\n", count, summary(tally));
   // Histories in which nothing happens would pass too.
   for (const std::uint64_t seen :
