@@ -28,7 +28,9 @@ class Watching(ClusterCase):
         watched.until(lambda: shards_with("weir_shard_up") == [0, 1, 2], "every shard up")
         watched.until(lambda: shards_with("weir_shard_holds_back") == [1], "shard 1 holding the watermark back")
         watched.until(lambda: shards_with("weir_shard_watermark_timestamp_seconds", EPOCH + 50) == [0], "a watermark")
-        self.assertRegex(fetch(port, "/metrics")[1], r"\nweir_shuffle_sent_bytes_total{.*} [1-9]")
+        # A shard sends only at a checkpoint.
+        sent_bytes = re.compile(r"^weir_shuffle_sent_bytes_total{.*} [1-9]", re.M)
+        watched.until(lambda: sent_bytes.search(fetch(port, "/metrics")[1]), "bytes sent to another shard")
         own = sorted(shard for shard, owner in self.owners().items() if owner == watched.process.pid)
         self.assertEqual(shards_with("weir_shard_owned"), own)
         self.assertRegex(self.tool("inspect").stdout, r"shard 1 +running .* holds the watermark back")
