@@ -14,7 +14,7 @@
 namespace weir::bench {
 
 /// An exception is reported as the benchmark's error. It sets no options, since each would lengthen the name.
-inline void register_pass(const std::string& name, std::function<void(benchmark::State&)> pass) {
+inline auto* register_pass(const std::string& name, std::function<void(benchmark::State&)> pass) {
   const auto guarded = [pass = std::move(pass)](benchmark::State& state) {
     try {
       pass(state);
@@ -22,7 +22,8 @@ inline void register_pass(const std::string& name, std::function<void(benchmark:
       state.SkipWithError(error.what());
     }
   };
-  benchmark::RegisterBenchmark(name.c_str(), guarded)->Unit(benchmark::kMillisecond);
+  // NOLINTNEXTLINE(readability-redundant-string-cstr): Debian 12's Google Benchmark takes no std::string.
+  return benchmark::RegisterBenchmark(name.c_str(), guarded)->Unit(benchmark::kMillisecond);
 }
 
 /// A directory under TMPDIR, removed with this object.

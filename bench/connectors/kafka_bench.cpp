@@ -49,6 +49,7 @@ void report(benchmark::State& state, std::int64_t found, std::int64_t expected, 
   state.SetItemsProcessed(found);
   state.counters["records"] = static_cast<double>(found);
   state.SetLabel("mock cluster");
+  // NOLINTNEXTLINE(readability-redundant-string-cstr): Debian 12's Google Benchmark takes no std::string.
   if (found != expected) state.SkipWithError(fmt::format("{} records, expected {}", found, expected).c_str());
 }
 

@@ -213,18 +213,9 @@ void into_file(benchmark::State& state, const char* name, int header_lines) {
 
 template <class... Arguments>
 void add(const std::string& name, void (*run)(benchmark::State&, Arguments...), Arguments... arguments) {
-  const auto reporting = [=](benchmark::State& state) {
-    try {
-      run(state, arguments...);
-    } catch (const std::exception& error) {
-      state.SkipWithError(error.what());
-    }
-  };
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): Google Benchmark owns what it registers.
-  benchmark::RegisterBenchmark(("connector/" + name).c_str(), reporting)
+  register_pass("connector/" + name, [=](benchmark::State& state) { run(state, arguments...); })
       ->Iterations(1)
-      ->UseRealTime()
-      ->Unit(benchmark::kMillisecond);
+      ->UseRealTime();
 }
 
 [[maybe_unused]] const bool registered = [] {

@@ -115,9 +115,9 @@ def latency(results: Results, figure: Figure) -> bool:
     axes = figure.add_subplot(yscale="log", ylabel="microseconds")
     for group in groups.values():
         for name in group.series:
-            style = {"color": PEER_COLOUR, "linestyle": "--"} if name == "wake" else {}
-            axes.plot(list(PERCENTILES), [group.median(name, counter) for counter in PERCENTILES.values()], marker="o",
-                      label=name, **style)
+            colour, style = (PEER_COLOUR, "o--") if name == "wake" else (None, "o-")
+            axes.plot(list(PERCENTILES), [group.median(name, counter) for counter in PERCENTILES.values()], style,
+                      color=colour, label=name)
     if groups:
         axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     return bool(groups)
